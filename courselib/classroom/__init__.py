@@ -1,0 +1,1 @@
+"""The `courselib` command: study, project, release and mark the course."""

@@ -1,0 +1,45 @@
+"""`courselib lab [FOLDER]`: open the student's own copy of the course in JupyterLab."""
+
+import argparse
+import os
+from pathlib import Path
+
+from jupyterlab.labapp import LabApp
+
+from courselib.classroom.copy import copy_course
+from courselib.classroom.serving import LOOPBACK, add_server_arguments
+
+FIRST_LESSON = "notebooks/00_start_here.ipynb"
+# Chooses the kernel, and turns off the news pop-up, update checks and extensions that students do not use.
+CONFIG = Path(__file__).with_name("lab_config")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder",
+        metavar="FOLDER",
+        type=Path,
+        nargs="?",
+        default=Path("markov-course"),
+        help="where your work is kept (default: %(default)s)",
+    )
+    add_server_arguments(parser, port=8888)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    folder = copy_course(arguments.folder)
+    os.environ["JUPYTER_CONFIG_PATH"] = str(CONFIG)
+    LabApp.launch_instance(
+        [
+            f"--ServerApp.root_dir={folder}",
+            f"--ServerApp.ip={LOOPBACK}",
+            f"--ServerApp.port={arguments.port}",
+            f"--ServerApp.open_browser={not arguments.no_browser}",
+            f"--LabApp.open_browser={not arguments.no_browser}",
+            "--ServerApp.allow_root=True",  # a container often has no other user
+            f"--LabApp.default_url=/lab/tree/{FIRST_LESSON}",
+            # The tabs that were open in the user's other projects do not belong here.
+            f"--LabApp.workspaces_dir={folder / '.workspaces'}",
+        ]
+    )
+    return 0

@@ -1,0 +1,105 @@
+"""`courselib present LESSON`: project a notebook's tagged cells through Voila."""
+
+import argparse
+import logging
+import secrets
+import threading
+import webbrowser
+from pathlib import Path
+
+import nbformat
+from traitlets.config import Config
+from voila.app import Voila
+
+from courselib.classroom import course
+from courselib.classroom.serving import LOOPBACK, OwnKernelOnly, add_server_arguments
+from courselib.errors import ModelError
+
+TEMPLATE = Path(__file__).with_name("screens")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "lesson", metavar="LESSON", help="a lesson's number, or the path of your own notebook"
+    )
+    add_server_arguments(parser, port=8866)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    notebook = find_notebook(arguments.lesson)
+    check_projectable(notebook)
+    projector = Projector(config=_settings(notebook, arguments.port))
+    projector.wants_browser = not arguments.no_browser
+    projector.initialize([])
+    projector.template_paths.insert(0, str(TEMPLATE))
+    projector.start()
+    return 0
+
+
+def find_notebook(lesson: str) -> Path:
+    """Find a shipped lesson by its number, or any notebook by its path."""
+    if lesson.isdecimal():
+        numbered = {int(path.name[:2]): path for path in course.lessons()}
+        if int(lesson) not in numbered:
+            choices = "".join(f"\n  {number}  {path.name}" for number, path in numbered.items())
+            raise ModelError(f"There is no lesson {lesson}. The lessons are:{choices}")
+        return numbered[int(lesson)]
+    path = Path(lesson).expanduser()
+    if not path.is_file() or path.suffix != ".ipynb":
+        raise ModelError(
+            f"There is no notebook at '{lesson}'. Give a lesson's number, or the path of an .ipynb file."
+        )
+    return path.resolve()
+
+
+def check_projectable(path: Path) -> None:
+    """Refuse a notebook that would give an empty or broken page."""
+    try:
+        notebook = nbformat.read(path, as_version=4)
+        nbformat.validate(notebook)
+    except (ValueError, AttributeError, nbformat.ValidationError) as error:
+        raise ModelError(
+            f"'{path}' is not a valid notebook. Open it in JupyterLab and save it again."
+        ) from error
+    language = notebook.metadata.get("kernelspec", {}).get("language", "python")
+    if language.lower() != "python":
+        raise ModelError(f"'{path}' is written in {language}. Only Python notebooks can be projected.")
+    if not any("screen" in cell.metadata.get("tags", []) for cell in notebook.cells):
+        raise ModelError(
+            f"No cell of '{path}' is tagged for projecting. Tag a cell 'screen' to start a screen with it, "
+            "and 'present' to add it to the current one. JupyterLab has tags under the right sidebar's cog."
+        )
+
+
+class Projector(Voila):
+    """Voila, with an address that carries its token."""
+
+    wants_browser = True
+
+    def launch_browser(self) -> None:
+        address = f"{self.connection_url}?token={self.token}"
+        print(f"Projecting {Path(self.notebook_path).name} at\n\n    {address}\n")
+        print("PageDown and PageUp change screen. Ctrl+C here stops.", flush=True)
+        if self.wants_browser:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+
+def _settings(notebook: Path, port: int) -> Config:
+    return Config(
+        Voila={
+            "notebook_path": str(notebook),
+            "ip": LOOPBACK,
+            "port": port,
+            "token": secrets.token_hex(24),
+            "tornado_settings": {"allow_remote_access": False},
+            "config_file_paths": [],  # another project's voila.json must not open this to the network
+            "log_level": logging.WARNING,
+        },
+        VoilaConfiguration={
+            "kernel_spec_manager_class": OwnKernelOnly,
+            "allow_template_override": "NO",
+            "allow_theme_override": "NO",
+            "show_tracebacks": True,
+            "extension_denylist": ["@jupyter/nbgrader", "@jupyter-notebook/lab-extension"],
+        },
+    )

@@ -1,0 +1,59 @@
+// Shows one screen at a time, as large as the window allows.
+const NARROWEST = 920; // the least width and height, before scaling, that a screen is given
+const SHORTEST = 480;
+const screens = [...document.querySelectorAll(".screen")];
+let current = 0;
+let touched = false;
+
+function fit() {
+  const screen = screens[current];
+  const width = 0.94 * innerWidth;
+  const height = 0.94 * innerHeight;
+  // Once a demo is in use its screen may shrink but not grow, so that it does not pulse under the pointer.
+  let scale = touched ? Number(screen.dataset.scale) : Math.min(width / NARROWEST, height / SHORTEST);
+  for (; scale > 0.1; scale *= 0.98) {
+    screen.style.width = `${width / scale}px`;
+    if (screen.scrollHeight * scale <= height && screen.scrollWidth <= screen.clientWidth + 1) break;
+  }
+  screen.style.transform = `scale(${scale})`;
+  screen.dataset.scale = scale;
+}
+
+function show(index) {
+  current = Math.max(0, Math.min(screens.length - 1, index));
+  touched = false;
+  screens.forEach((screen, position) => {
+    screen.classList.toggle("current", position === current);
+    screen.inert = position !== current;
+  });
+  document.getElementById("screen-number").textContent = `${current + 1} / ${screens.length}`;
+  history.replaceState(null, "", `#${current + 1}`);
+  fit();
+}
+
+function turnPage(event) {
+  const step = { PageDown: 1, PageUp: -1 }[event.key];
+  if (!step || event.ctrlKey) return;
+  event.preventDefault();
+  event.stopPropagation();
+  show(current + step);
+}
+
+const inAddress = () => (parseInt(location.hash.slice(1)) || 1) - 1;
+
+// Capturing takes the key before a focused slider can, which would read it as a large step.
+addEventListener("keydown", turnPage, { capture: true });
+addEventListener("hashchange", () => show(inAddress()));
+addEventListener("resize", () => show(current));
+
+// Widgets, pictures and formulas arrive after the page does.
+const growth = new ResizeObserver(() => requestAnimationFrame(fit));
+for (const screen of screens) {
+  growth.observe(screen);
+  for (const use of ["pointerdown", "keydown"]) {
+    screen.addEventListener(use, () => (touched = true), { capture: true });
+  }
+}
+
+const failed = screens.findIndex((screen) => screen.classList.contains("failed"));
+show(failed >= 0 ? failed : inAddress());

@@ -1,0 +1,28 @@
+"""What `lab` and `present` share: their options and their kernel."""
+
+import argparse
+
+from jupyter_client.kernelspec import KernelSpecManager
+
+LOOPBACK = "127.0.0.1"
+
+
+class OwnKernelOnly(KernelSpecManager):
+    """Offer one kernel, this environment's Python, whatever other kernels the user has registered."""
+
+    def _kernel_dirs_default(self) -> list[str]:
+        # With nowhere to search, Jupyter falls back on ipykernel in the running interpreter.
+        return []
+
+
+def add_server_arguments(parser: argparse.ArgumentParser, port: int) -> None:
+    parser.add_argument(
+        "--port", type=_port, default=port, help="the first port to try (default: %(default)s)"
+    )
+    parser.add_argument("--no-browser", action="store_true", help="print the address and open no browser")
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text) < 65536):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 to 65535")
+    return int(text)

@@ -1,9 +1,13 @@
-"""Users' text stays text: in messages, HTML, LaTeX and spreadsheets."""
+"""Labels and numbers as text. Users' text stays text in messages, HTML, LaTeX and spreadsheets."""
 
 import html
 import re
 from collections.abc import Hashable, Sequence
+from typing import Any
 
+import sympy
+
+LONGEST_FRACTION = 160  # Bits: about 48 digits, above and below the line together.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -51,3 +55,23 @@ def as_cell(label: object) -> str:
 def from_cell(text: str) -> str:
     """Remove the guard that `as_cell` adds."""
     return text[1:] if text.startswith("'") and text.lstrip("'").startswith(FORMULA_STARTS) else text
+
+
+def number_text(number: Any, digits: int = 6) -> str:
+    """A number or formula as plain text. A fraction too long to read is rounded, and marked with a ~.
+
+    >>> number_text(sympy.Rational(1, 3)), number_text(1 / 3), number_text(sympy.Rational(2, 3) ** 200)
+    ('1/3', '0.333333', '~6.04990e-36')
+    """
+    if is_long_fraction(number):
+        return f"~{number.evalf(digits)!s}"
+    if isinstance(number, float):
+        return f"{number:.{digits}g}"
+    return str(number)
+
+
+def is_long_fraction(number: Any) -> bool:
+    return (
+        isinstance(number, sympy.Rational)
+        and number.p.bit_length() + number.q.bit_length() > LONGEST_FRACTION
+    )

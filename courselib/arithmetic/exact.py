@@ -1,0 +1,98 @@
+"""Exact arithmetic. Fractions go to SymPy's DomainMatrix, which uses FLINT where it is installed."""
+
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import QQ
+from sympy.polys.matrices import DomainMatrix
+
+from courselib import sizes
+from courselib.arithmetic import formulas
+from courselib.arithmetic.spectra import eigenvalues as eigenvalues
+from courselib.arithmetic.spectra import eigenvectors as eigenvectors
+from courselib.arithmetic.squaring import by_squaring
+
+DIGITS_IN_AN_ENTRY = 200_000
+DIGITS_IN_A_MATRIX = 50_000_000
+
+
+def solve(Q: np.ndarray, leak: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """The leak is not needed, as exact subtraction loses nothing."""
+    if not _rational(Q, B):
+        return formulas.solve(Q, B)
+    identity = DomainMatrix.eye(len(Q), QQ).to_dense()
+    return _to_array((identity - _to_domain(Q)).lu_solve(_to_domain(B)))
+
+
+def solve_left(Q: np.ndarray, leak: np.ndarray, row: np.ndarray) -> tuple[np.ndarray, sympy.Expr]:
+    return solve(Q.T, leak, row[:, None])[:, 0], sympy.S.One
+
+
+def multiply(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    shape = left.shape[:-1] + right.shape[1:]
+    if 0 in left.shape + right.shape:
+        return np.full(shape, sympy.S.Zero)
+    left, right = np.atleast_2d(left), right.reshape(len(right), -1)
+    if not _rational(left, right):
+        return formulas.times_power(left, right, 1).reshape(shape)
+    product = _to_domain(left) * _to_domain(right)
+    return _to_array(_not_too_long(product) if min(product.shape) > 1 else product).reshape(shape)
+
+
+def power(A: np.ndarray, k: int) -> np.ndarray:
+    return advance(np.array(sympy.eye(len(A))), A, k)
+
+
+def advance(rows: np.ndarray, A: np.ndarray, steps: int) -> np.ndarray:
+    start = np.atleast_2d(rows)
+    if not _rational(start, A):
+        return formulas.times_power(start, A, steps).reshape(rows.shape)
+    result, matrix, cost = _to_domain(start), _to_domain(A), 100 * A.size
+    if steps * len(start) <= 4 * len(A):
+        for _ in sizes.counted(steps, cost, "Predicting"):
+            result *= matrix
+    else:
+        result *= by_squaring(matrix, steps, lambda left, right: _not_too_long(left * right), cost * len(A))
+    return _to_array(result).reshape(rows.shape)
+
+
+def normalised(weights: np.ndarray) -> np.ndarray:
+    if weights.ndim == 2:
+        return np.array([normalised(row) for row in weights])
+    if not _rational(weights):
+        return formulas.normalised(weights)
+    row = _to_domain(weights[None])
+    return _to_array(row * (1 / sum(row.to_list_flat())))[0]
+
+
+def tidy(array: np.ndarray) -> np.ndarray:
+    return array if _rational(array) else formulas.tidy(array)
+
+
+def nonzero(array: np.ndarray) -> np.ndarray:
+    zero = sympy.S.Zero
+    return np.array([entry is not zero for entry in array.flat], dtype=bool).reshape(array.shape)
+
+
+def _rational(*arrays: np.ndarray) -> bool:
+    return all(issubclass(kind, sympy.Rational) for array in arrays for kind in set(map(type, array.flat)))
+
+
+def _to_domain(array: np.ndarray) -> DomainMatrix:
+    fraction = QQ.dtype
+    rows = [[fraction(entry.p, entry.q) for entry in row] for row in array.tolist()]
+    return DomainMatrix(rows, array.shape, QQ).to_dense()
+
+
+def _to_array(matrix: DomainMatrix) -> np.ndarray:
+    fraction: Any = sympy.Rational.from_coprime_ints
+    entries = (fraction(int(entry.numerator), int(entry.denominator)) for entry in matrix.to_list_flat())
+    return np.fromiter(entries, object).reshape(matrix.shape)
+
+
+def _not_too_long(matrix: DomainMatrix) -> DomainMatrix:
+    digits = [entry.denominator.bit_length() * 0.301 for entry in matrix.to_list_flat()]
+    sizes.require_at_most(max(digits), DIGITS_IN_AN_ENTRY, "digits or more in one fraction", sizes.USE_FLOATS)
+    sizes.require_at_most(sum(digits), DIGITS_IN_A_MATRIX, "digits or more in all", sizes.USE_FLOATS)
+    return matrix

@@ -1,0 +1,47 @@
+"""The lectures' and lessons' chains, processes and data sets."""
+
+from courselib.examples.datasets import (
+    alice,
+    credit,
+    credit_table,
+    marriage_pairs,
+    marriage_shares,
+    seattle_weather,
+)
+from courselib.examples.inventory import inventory
+from courselib.examples.lectures import (
+    career,
+    cycle,
+    defective,
+    flip,
+    gamblers_ruin,
+    marriage,
+    noisy_flip,
+    tennis,
+    triangle,
+    two_state,
+    weather,
+    wielandt,
+)
+
+__all__ = [
+    "alice",
+    "career",
+    "credit",
+    "credit_table",
+    "cycle",
+    "defective",
+    "flip",
+    "gamblers_ruin",
+    "inventory",
+    "marriage",
+    "marriage_pairs",
+    "marriage_shares",
+    "noisy_flip",
+    "seattle_weather",
+    "tennis",
+    "triangle",
+    "two_state",
+    "weather",
+    "wielandt",
+]

@@ -1,0 +1,187 @@
+"""How long absorption takes, and where it happens, by first-step analysis."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import sympy
+
+from courselib.chain import MarkovChain
+from courselib.labelled import Matrix
+from courselib.questions.solutions.board import Board, Solution, maths, named
+from courselib.questions.solutions.elimination import System, first_step
+from courselib.questions.solutions.notation import equation, sub, tidy
+from courselib.text import as_latex
+
+FIND_THEM = "Find the absorbing states first: those whose row has a 1 on the diagonal."
+
+
+def absorption_times(chain: MarkovChain) -> Solution:
+    board = Board(chain, chain.is_exact, len(chain.symbols))
+    board.hints = [
+        FIND_THEM,
+        r"Let \(\theta_i\) be the expected number of steps from \(i\), and condition on the first step.",
+        "That step counts 1, even when it is the last. Then add the expected time from where it lands.",
+        r"Solve the equations together. In matrix form they are \((I - Q)\,\theta = \mathbf{1}\).",
+    ]
+    if not (moving := _set_up(board, chain)):
+        return board.finish(chain.assumptions)
+    times: dict[Hashable, Any] = dict.fromkeys(moving, sympy.oo)
+    if not chain.absorbing_states:
+        board.answer("The chain is never absorbed, wherever it starts.")
+        board.entries(r"\theta", times)
+        return board.finish(chain.assumptions)
+    known = chain.hitting_times(list(chain.absorbing_states))
+    finite = [state for state in moving if known[state] != sympy.oo]
+    if endless := [state for state in moving if known[state] == sympy.oo]:
+        board.step(
+            "Set aside the states that may never be absorbed",
+            f"From {named(_trapped(chain))} no route leads to an absorbing state, so \\(I - Q\\) has no inverse. "
+            f"Starting in {named(endless)}, the chain may go on for ever, and the expected time is infinite.",
+        )
+    rule = (
+        r"Let \(\theta_i\) be the expected number of steps to absorption from \(i\). The first step counts 1, "
+        r"and the rest starts afresh from where it lands, with nothing more to wait at an absorbing state: "
+        r"\(\theta = \mathbf{1} + Q\,\theta\)."
+    )
+    if finite and board.fits:
+        names = {i: sub(r"\theta", chain.states[i]) for i in board.positions(finite)}
+        system = first_step(board, names, dict.fromkeys(names, 1))
+        board.hints[2] += system.example()
+        board.step("Condition on the first step", rule)
+        board.show(*system.lines())
+        board.step("Solve")
+        solved = system.solve()
+        board.step("Check", "The values satisfy the first-step equations:")
+        system.check(solved)
+        times.update({chain.states[i]: time for i, time in solved.items()})
+    elif finite:
+        board.step("Condition on the first step", rule + r" So \(\theta = (I - Q)^{-1}\,\mathbf{1}\).")
+        board.leave_to_computer()
+        times.update({state: known[state] for state in finite})
+    board.answer(
+        "The expected numbers of steps are:" if len(times) > 1 else "The expected number of steps is:"
+    )
+    board.entries(r"\theta", times)
+    return board.finish(chain.assumptions)
+
+
+def absorption_probabilities(chain: MarkovChain) -> Solution:
+    board = Board(chain, chain.is_exact, len(chain.symbols))
+    board.hints = [
+        FIND_THEM,
+        r"Fix one absorbing state. Let \(h_i\) be the chance of ending there from \(i\), and condition on the "
+        "first step.",
+        r"That step may go straight there, or to another non-absorbing state \(j\), from which the chance is "
+        r"\(h_j\). Count both.",
+        r"Solve the equations together. In matrix form they are \((I - Q)\,H = B\).",
+    ]
+    ends = chain.absorbing_states
+    if not (moving := _set_up(board, chain)):
+        return board.finish(chain.assumptions)
+    if not ends:
+        board.answer("The chain is never absorbed, so there are no probabilities to find.")
+        return board.finish(chain.assumptions)
+    if trapped := _trapped(chain):
+        board.step(
+            "Set aside the states that are never absorbed",
+            f"From {named(trapped)} no route leads to an absorbing state, so every chance from there is 0. "
+            r"\(I - Q\) has no inverse, and a row of the answer may sum to less than 1.",
+        )
+    live = board.positions([state for state in moving if state not in trapped]) if board.fits else []
+    rule = (
+        r"Write \(h_{i \to a}\) for the chance of ending in \(a\), starting from \(i\). The chain either goes "
+        r"straight there, or moves to a non-absorbing state and starts afresh: \(H = B + Q H\)."
+    )
+    if not board.fits:
+        board.step("Condition on the first step", rule + r" So \(H = (I - Q)^{-1} B\)." * (not trapped))
+        board.leave_to_computer()
+        result = _with_traps(chain, moving) if trapped else chain.absorption_probabilities()
+    else:
+        columns: list[dict[int, Any]] = [{} for _ in ends]
+        if live:
+            board.step("Condition on the first step", rule)
+            targets = {as_latex(end): board.positions([end]) for end in ends}
+            columns = entry_probabilities(board, live, targets, is_certain=not trapped)
+        rows = [[column.get(i, sympy.S.Zero) for column in columns] for i in board.positions(moving)]
+        result = Matrix(np.array(rows, dtype=object), moving, ends)
+    board.answer("Each row is a start, and each column an end.")
+    board.matrix("H", result)
+    return board.finish(chain.assumptions)
+
+
+def entry_probabilities(
+    board: Board, starts: list[int], targets: dict[str, list[int]], is_certain: bool
+) -> list[dict[int, Any]]:
+    """Derive the chance of ending in each target, which is a closed set of states with a name in LaTeX."""
+    columns: list[dict[int, Any]] = []
+    for target, members in targets.items():
+        names = {i: rf"h_{{{as_latex(board.states[i])} \to {target}}}" for i in starts}
+        system = first_step(board, names, {i: sum(board.A[i, members]) for i in starts})
+        if is_certain and len(columns) == len(targets) - 1:
+            columns.append(_what_remains(board, target, system, columns))
+        else:
+            board.say(f"For ending in {maths(target)}, the first-step equations are:")
+            board.show(*system.lines())
+            board.step("Solve")
+            columns.append(system.solve())
+    board.step("Check", f"The chances of ending in {maths(target)} satisfy their first-step equations:")
+    system.check(columns[-1])
+    return columns
+
+
+def _what_remains(board: Board, target: str, system: System, others: list[dict[int, Any]]) -> dict[int, Any]:
+    column = {i: tidy(sympy.S.One - sum(other[i] for other in others)) for i in system.sides}
+    reason = "it takes what is left" if others else "it is the only end"
+    board.step("Use the total", f"The chain is sure to end somewhere, and as for {maths(target)}, {reason}.")
+    board.show(
+        *(
+            (
+                system.names[i],
+                " - ".join(["1", *(board.factor(other[i]) for other in others)]),
+                board.number(h),
+            )
+            for i, h in column.items()
+        )
+    )
+    return column
+
+
+def _set_up(board: Board, chain: MarkovChain) -> tuple[Hashable, ...]:
+    """Show the block form, and return the states that are not absorbing."""
+    ends = chain.absorbing_states
+    is_end = set(ends)
+    moving = tuple(state for state in chain.states if state not in is_end)
+    if not moving:
+        board.answer("Every state is absorbing. The chain ends where it starts, after 0 steps.")
+        return ()
+    if not ends:
+        board.step("Look for absorbing states", "No row has a 1 on the diagonal, so there are none.")
+        return moving
+    board.step(
+        "Put the matrix in block form",
+        f"The absorbing {'state is' if len(ends) == 1 else 'states are'} {named(ends)}. With "
+        f"{'it' if len(ends) == 1 else 'them'} last, the top left block \\(Q\\) holds the moves among the other "
+        r"states, and the top right block \(B\) holds the moves that end the run.",
+    )
+    if board.fits:
+        order = moving + ends
+        positions = board.positions(order)
+        block_form = board.table(board.A[np.ix_(positions, positions)], order, order, split=len(moving))
+        board.display(equation("A", block_form))
+    return moving
+
+
+def _trapped(chain: MarkovChain) -> list[Hashable]:
+    """The states from which no absorbing state can be reached."""
+    if all(len(members) == 1 for members in chain.closed_classes):
+        return []
+    chances = chain.hitting_probabilities(list(chain.absorbing_states))
+    return [state for state, chance in chances.items() if chance == 0]
+
+
+def _with_traps(chain: MarkovChain, moving: tuple[Hashable, ...]) -> Matrix:
+    columns = [chain.hitting_probabilities([end]) for end in chain.absorbing_states]
+    return Matrix(
+        np.array([[column[i] for column in columns] for i in moving]), moving, chain.absorbing_states
+    )

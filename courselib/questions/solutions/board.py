@@ -1,0 +1,145 @@
+"""A worked solution, and the board on which it is written."""
+
+import html
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from courselib.chain import MarkovChain
+from courselib.labelled import Assumptions, Matrix, Vector
+from courselib.questions.solutions.notation import ROUNDED, Notation, equation, sub
+from courselib.questions.solutions.plain import as_plain_text
+from courselib.text import as_html
+
+MOST_STATES = 6  # past this the arithmetic would run to pages
+MOST_DRAWN_STATES = 12  # following a few arrows takes no arithmetic
+MOST_ENTRIES = 24
+MOST_ROWS = 10
+LONGEST_FORMULA = 4000  # characters of LaTeX
+INDENTED = "margin: 0.4em 0 0.7em 1.5em; padding: 2px 0; overflow-x: auto; overflow-y: hidden"
+
+
+@dataclass(frozen=True, repr=False)
+class Solution:
+    """A derivation that typesets itself in a notebook and prints as plain text.
+
+    Attributes
+    ----------
+    html : str
+        The working, with its mathematics in LaTeX.
+    conclusion : str
+        The end of the working, which states the answer.
+    hints : list of str
+        Nudges in HTML, gentlest first. None of them gives the answer.
+    """
+
+    html: str
+    conclusion: str
+    hints: list[str]
+
+    def _repr_html_(self) -> str:
+        return self.html
+
+    def __repr__(self) -> str:
+        return as_plain_text(self.html)
+
+
+def maths(latex: str) -> str:
+    """Put a formula inside a sentence."""
+    return rf"\({html.escape(latex, quote=False)}\)"
+
+
+def named(states: Sequence[Hashable], most: int = 8) -> str:
+    """List states inside a sentence."""
+    shown = [f"<i>{as_html(state)}</i>" for state in states[:most]]
+    if len(states) > most:
+        shown.append(f"{len(states) - most:,} more")
+    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"1 {one}" if count == 1 else f"{count:,} {many or one + 's'}"
+
+
+class Board(Notation):
+    """Collects the steps of one solution about one chain.
+
+    The working is exact even for a chain of floats, so that it reads the same on every machine.
+    """
+
+    def __init__(self, chain: MarkovChain, is_exact: bool, symbols: int) -> None:
+        super().__init__(decimals=not is_exact)
+        self.states = chain.states
+        self.fits = len(chain) <= (MOST_STATES if symbols <= 2 else 3)
+        self.A: Any = chain.to_exact().matrix.entries if len(chain) <= MOST_DRAWN_STATES else None
+        self.hints: list[str] = []
+        self._blocks: list[str] = []
+        self._steps = 0
+        self._answer_starts = 0
+
+    def positions(self, states: Sequence[Hashable]) -> list[int]:
+        return [self.states.index(state) for state in states]
+
+    def step(self, title: str, text: str = "") -> None:
+        self._steps += 1
+        self.say(f"<b>{self._steps}. {title}.</b> {text}")
+
+    def say(self, text: str) -> None:
+        self._blocks.append(f'<p style="margin: 0.6em 0 0.3em">{text}</p>')
+
+    def show(self, *lines: Sequence[str]) -> None:
+        """Display equations one below another. A line is a sequence of things that are equal."""
+        rows = r" \\[5pt] ".join(equation(*sides, aligned=True) for sides in lines)
+        self.display(rf"\begin{{aligned}} {rows} \end{{aligned}}")
+
+    def display(self, *formulas: str) -> None:
+        """Display formulas side by side, as far as the page's width allows."""
+        if any(len(re.sub(r"\\(text|unicode){.*?}", "", f)) > LONGEST_FORMULA for f in formulas):
+            self.say("The formulas are too long for a board.")
+            return
+        style = "display: inline-block; margin: 0.2em 2.5em 0.2em 0"
+        typeset = (maths(rf"\displaystyle {formula}") for formula in formulas)
+        spans = "".join(f'<span style="{style}">{formula}</span>' for formula in typeset)
+        self._blocks.append(f'<div class="equations" style="{INDENTED}">{spans}</div>')
+
+    def entries(self, letter: str, vector: Vector | dict[Hashable, Any]) -> None:
+        """Display a vector entry by entry, cut short when it is long."""
+        shown = islice(vector.items(), MOST_ENTRIES)
+        self.display(*(equation(sub(letter, state), self.number(value)) for state, value in shown))
+        if len(vector) > MOST_ENTRIES:
+            self.say(f"These are the first {MOST_ENTRIES} of {len(vector):,} entries.")
+
+    def matrix(self, name: str, matrix: Matrix) -> None:
+        """Display a matrix with its labels, cut short when it is large."""
+        rows, columns = matrix.rows[:MOST_ROWS], matrix.columns[:MOST_ROWS]
+        self.display(
+            equation(name, self.table([[matrix[i, j] for j in columns] for i in rows], rows, columns))
+        )
+        if (len(rows), len(columns)) != matrix.shape:
+            self.say("This is the top left corner of a {:,} by {:,} matrix.".format(*matrix.shape))
+
+    def leave_to_computer(self) -> None:
+        reason = f"{len(self.states):,} states" if len(self.states) > MOST_STATES else "this many symbols"
+        self.say(f"With {reason} the arithmetic is a job for the computer.")
+
+    def answer(self, text: str = "") -> None:
+        self._answer_starts = len(self._blocks)
+        self.say(f"<b>Answer.</b> {text}")
+
+    def finish(self, assumptions: Assumptions) -> Solution:
+        body = "\n".join(self._blocks)
+        notes = []
+        if assumptions:
+            notes.append(f"We assume {maths(assumptions.latex())}.")
+        if ROUNDED in body:
+            notes.append("Long numbers are shown to four significant digits; the working keeps them all.")
+        style = (
+            "border-left: 3px solid #0072b2; padding: 0.1em 0 0.1em 1em; max-width: 56em; line-height: 1.5"
+        )
+        heading = f'<p style="margin: 0.3em 0"><b>Worked solution.</b> {" ".join(notes)}</p>'
+        page = f'<div class="solution" style="{style}">\n{heading}\n{body}\n</div>'
+        conclusion = "\n".join(self._blocks[self._answer_starts :])
+        page, conclusion, *hints = (text.replace(ROUNDED, "") for text in (page, conclusion, *self.hints))
+        return Solution(page, conclusion, hints)

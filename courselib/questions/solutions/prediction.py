@@ -1,0 +1,157 @@
+"""Where the chain will be after some steps."""
+
+from typing import Any
+
+import sympy
+
+from courselib.chain import MarkovChain
+from courselib.questions.solutions.board import Board, Solution, counted, maths, named
+from courselib.questions.solutions.notation import equation, sub, tidy
+
+MOST_SINGLE_STEPS = 8
+MOST_SUMS = 12  # lines of products to write out in full
+MOST_STEPS_BY_SQUARING = 127
+
+
+def predict(chain: MarkovChain, initial: Any, steps: Any) -> Solution:
+    result = chain.predict(initial, steps)
+    start = chain.predict(initial, 0)
+    count = sympy.sympify(steps, strict=True)
+    symbols = set(chain.symbols).union(*(getattr(x, "free_symbols", ()) for x in start))
+    board = Board(chain, result.is_exact, len(symbols))
+    board.hints = [
+        r"Write the start as a row \(p^{(0)}\), with one probability for each state.",
+        r"One step multiplies that row by the matrix, with the row on the left: \(p^{(t+1)} = p^{(t)} A\).",
+        f"So the chance of being in {named(chain.states[:1])} next is a sum down that state's column: the "
+        "chance of being in each state now, times the chance of moving from there.",
+        "Repeat for each step. After every step the entries should sum to 1."
+        if count.is_Integer
+        else "Each entry is a combination of powers of the eigenvalues. Fit it to the first few steps.",
+    ]
+    board.step(
+        "Set up",
+        r"Write \(p^{(t)}\) for the distribution after \(t\) steps. The rows of \(A\) are “from”, so a "
+        r"distribution is a row and multiplies on the left: \(p^{(t+1)} = p^{(t)} A\), and so "
+        r"\(p^{(t)} = p^{(0)} A^t\).",
+    )
+    answer: Any = result
+    if not board.fits:
+        board.leave_to_computer()
+    else:
+        table = board.table(board.A, chain.states, chain.states)
+        board.display(equation("A", table), equation(_after(0), board.row(start)))
+        if not count.is_Integer:
+            _closed_form(board, chain, initial, count)
+        elif count == 0:
+            board.say("No step is taken, so the distribution is still the one at the start.")
+        elif count <= MOST_SINGLE_STEPS:
+            exact_start = list(chain.to_exact().predict(initial, 0))
+            answer = dict(zip(chain.states, _step_by_step(board, exact_start, int(count)), strict=True))
+        elif not symbols and (rows := _until_it_repeats(chain, initial)):
+            _by_repetition(board, rows, int(count))
+        elif count <= MOST_STEPS_BY_SQUARING and not symbols:
+            _by_squaring(board, chain, initial, int(count))
+        else:
+            board.say("For this many steps the computer finds the power by squaring the matrix repeatedly.")
+    board.answer()
+    board.entries(_after(count), answer)
+    return board.finish(result.assumptions)
+
+
+def _after(steps: Any) -> str:
+    return f"p^{{({sympy.latex(steps)})}}"
+
+
+def _step_by_step(board: Board, row: list[Any], steps: int) -> list[Any]:
+    in_full = steps if steps * len(row) <= MOST_SUMS else 1
+    later = []
+    for t in range(1, steps + 1):
+        columns = [list(zip(row, column, strict=True)) for column in board.A.T]
+        row = [tidy(sum(p * a for p, a in column)) for column in columns]
+        if t > in_full:
+            later.append((_after(t), f"{_after(t - 1)} A", board.row(row)))
+            continue
+        how = "For each state, go down its column: the chance of being somewhere, times the chance of moving."
+        board.step(f"Take step {t}", how if t == 1 else "")
+        board.show(
+            *(
+                (sub(_after(t), state), board.products(column), board.number(p))
+                for state, column, p in zip(board.states, columns, row, strict=True)
+            )
+        )
+    if later:
+        board.step(f"Take {counted(len(later), 'more step')} in the same way")
+        board.show(*later)
+    board.step("Check", "The entries of a distribution sum to 1.")
+    board.show((board.products([p] for p in row), "1"))
+    return row
+
+
+def _until_it_repeats(chain: MarkovChain, initial: Any) -> list[list[Any]]:
+    """The distributions up to the first that has occurred before, or none if that takes long."""
+    rows: list[list[Any]] = []
+    exact = chain.to_exact()
+    for t in range(MOST_SINGLE_STEPS + 1):
+        rows.append(list(exact.predict(initial, t)))
+        if rows[-1] in rows[:-1]:
+            return rows
+    return []
+
+
+def _by_repetition(board: Board, rows: list[list[Any]], steps: int) -> None:
+    first = rows.index(rows[-1])
+    cycle = len(rows) - 1 - first
+    board.step("Take a few steps, and look for a pattern")
+    board.show(*((_after(t), f"{_after(t - 1)} A", board.row(rows[t])) for t in range(1, len(rows))))
+    turns, rest = divmod(steps - first, cycle)
+    pattern = "it never changes again" if cycle == 1 else f"from then on it repeats every {cycle} steps"
+    board.step("Use the pattern", f"The last row is the same as {maths(_after(first))}, so {pattern}.")
+    division = (
+        equation(str(steps), rf"{first + rest} + {turns} \cdot {cycle}") + r" \quad\Longrightarrow\quad "
+    )
+    board.display(division * (cycle > 1) + equation(_after(steps), _after(first + rest)))
+
+
+def _by_squaring(board: Board, chain: MarkovChain, initial: Any, steps: int) -> None:
+    doublings = [2**bit for bit in range(steps.bit_length())]
+    board.step("Square repeatedly", "Each matrix is the one before times itself, row into column.")
+    board.display(
+        *(
+            equation(f"A^{{{k}}}", board.table(chain.power(k), chain.states, chain.states))
+            for k in doublings[1:]
+        )
+    )
+    used = [k for k in reversed(doublings) if k & steps]
+    parts = maths(equation(str(steps), " + ".join(map(str, used))))
+    board.step("Multiply", f"Since {parts}, these powers take us there." if len(used) > 1 else "")
+    lines, done = [], 0
+    for k in used:
+        power = "A" if k == 1 else f"A^{{{k}}}"
+        lines.append(
+            (_after(done + k), f"{_after(done)} {power}", board.row(chain.predict(initial, done + k)))
+        )
+        done += k
+    board.show(*lines)
+
+
+def _closed_form(board: Board, chain: MarkovChain, initial: Any, count: sympy.Expr) -> None:
+    k, size = sympy.latex(count), len(chain)
+    x = sympy.Dummy("lambda")
+    polynomial = sympy.Matrix(board.A).charpoly(x).as_expr(x)
+    roots = sympy.roots(polynomial, x, cubics=False, quartics=False)
+    board.step("Find the eigenvalues", "They are the roots of the characteristic polynomial.")
+    board.show((r"\det(\lambda I - A)", sympy.latex(sympy.factor(polynomial))))
+    if sum(roots.values()) == size:
+        listed = sorted(roots, key=lambda root: (root != 1, sympy.default_sort_key(root)))
+        board.display(*(equation(rf"\lambda_{{{i}}}", board.number(r)) for i, r in enumerate(listed, 1)))
+    power = maths(rf"\lambda^{{{k}}}")
+    text = f"Each entry of {maths(_after(count))} is a combination of the powers {power}."
+    if sympy.degree(sympy.sqf_part(polynomial, x), x) < size:
+        text += f" A repeated root may bring a polynomial in {maths(k)} as its coefficient."
+    if 0 in roots:
+        text += " The eigenvalue 0 affects only the first few steps."
+    board.step(
+        "Fit the coefficients",
+        f"{text} There are {size} coefficients for each entry, and the first {size} distributions fix them.",
+    )
+    board.show(*((_after(t), board.row(chain.to_exact().predict(initial, t))) for t in range(size)))

@@ -1,0 +1,28 @@
+"""Live demos. Show one as the last expression of a cell.
+
+Each takes your own chain or process, and otherwise opens on an example. `preset="name"` opens on another,
+and a keyword sets a control's opening value, as in `prediction(steps=10)`.
+
+A chain of up to 8 states gets a slider for each entry, and one with symbols a slider for each symbol.
+"""
+
+from courselib.demos.absorbing import absorption
+from courselib.demos.dashboard import explore
+from courselib.demos.long_run import powers_and_averages, time_averages
+from courselib.demos.motion import prediction, walker
+from courselib.demos.rewards import contraction, discount
+from courselib.demos.structure import chain_editor, reachability, spectrum
+
+__all__ = [
+    "absorption",
+    "chain_editor",
+    "contraction",
+    "discount",
+    "explore",
+    "powers_and_averages",
+    "prediction",
+    "reachability",
+    "spectrum",
+    "time_averages",
+    "walker",
+]

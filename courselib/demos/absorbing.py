@@ -1,0 +1,102 @@
+"""The demo of absorption: how long it takes, and where it ends."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from courselib import plots
+from courselib.chain import MarkovChain
+from courselib.demos.controls import slider
+from courselib.demos.editor import chain_control
+from courselib.demos.frame import Demo, Scene, View
+from courselib.demos.shared import listed, opening_start, presets, state_menu
+from courselib.errors import ModelError
+from courselib.plots.panel import Axis, Panel
+from courselib.plots.reading import positions_of
+from courselib.plots.style import GREY, colour, number, short
+
+EPISODES, DRAWN = 200, 12
+MOST_ENDS = 8
+LONGEST_MEAN = 300  # steps; past this, episodes take too long to simulate at each move
+HORIZONS = (20, 40, 100, 400, 1000)
+
+
+def absorption(chain: MarkovChain | None = None, **settings: Any) -> Demo:
+    """Run episodes, and compare their lengths and endings with the exact law and probabilities.
+
+    The controls are `start` and `seed`.
+
+    Examples
+    --------
+    >>> absorption(start=2).view.words[:39]
+    'From 2, the mean time to absorption is '
+    """
+    models = presets("gambler's ruin", "tennis", "marriage", "short ruin")
+    return Demo("Absorption", absorption_scene, models, chain, **settings)
+
+
+def absorption_scene(model: Any) -> Scene:
+    source = chain_control(model)
+
+    def view(start: Any, seed: int, chain: MarkovChain) -> View:
+        chain, absorbing = chain.to_numeric(), list(chain.absorbing_states)
+        if not absorbing:
+            raise ModelError("No state is absorbing, so no episode ends. A 1 on the diagonal makes one.")
+        times = chain.hitting_times(absorbing)
+        mean, slowest = times[start], max(filter(np.isfinite, times))
+        horizon = next((steps for steps in HORIZONS if steps > 2.5 * slowest), HORIZONS[-1])
+        ends = {state: chain.hitting_probabilities([state])[start] for state in absorbing[:MOST_ENDS]}
+        if mean <= LONGEST_MEAN:
+            episodes = chain.episodes({start: 1}, EPISODES, seed=seed)
+            seen = {
+                state: count / EPISODES for state, count in Counter(each[-1] for each in episodes).items()
+            }
+            paths = episodes[:DRAWN]
+        else:
+            episodes, seen = None, None
+            paths = list(chain.simulate({start: 1}, horizon, paths=DRAWN, seed=seed))
+        law = plots.absorption_time.panel(chain, {start: 1}, horizon, episodes)
+        bars = plots.bars.panel(
+            ends, "", seen, ("exact", "episodes"), states=chain.states, title="Where it ends"
+        )
+        bars.y.limits = (0, 1.08)
+        if np.isfinite(mean):
+            words = f"the mean time to absorption is {number(mean)}"
+            words += (
+                f" ({EPISODES} episodes average {number(np.mean([len(each) - 1 for each in episodes]))})"
+                if episodes
+                else ""
+            )
+        else:
+            words = (
+                "absorption is not certain, as the chain can be trapped elsewhere: the mean time is infinite"
+            )
+        chances = listed(
+            (f"{short(state, 14)} with probability {number(chance)}" for state, chance in ends.items()), 3
+        )
+        return View(
+            [[_episodes(chain, paths, horizon), law], bars],
+            f"From {short(start)}, {words}. It ends in {chances}.",
+            (2, 1),
+        )
+
+    start = state_menu("Start", source.states, opening_start(model, source))
+    return Scene({"start": start, "seed": slider("Seed", 1, 1, 50), "chain": source}, view)
+
+
+def _episodes(chain: MarkovChain, paths: list[np.ndarray], horizon: int) -> Panel:
+    """Each path in the colour of the state that absorbs it, a little apart so that all can be seen."""
+    states = Axis("", (-0.3, len(chain) - 0.7), names=chain.states)
+    panel = Panel(
+        f"{len(paths)} episodes",
+        "Episodes: the state against time.",
+        Axis("", (0, horizon), whole=True),
+        states,
+    )
+    for offset, path in zip(np.linspace(-0.15, 0.15, len(paths)), paths, strict=True):
+        visited = np.array(positions_of(chain, path[: horizon + 1]))
+        pen = colour(visited[-1]) if chain.states[visited[-1]] in chain.absorbing_states else GREY
+        panel.line(np.arange(len(visited)), visited + offset, pen, width=1.3, opacity=0.75)
+        panel.dots(len(visited) - 1, visited[-1] + offset, pen)
+    return panel

@@ -1,0 +1,128 @@
+"""Sliders, menus and the play button. A control is any widget with a `value`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import ipywidgets as widgets
+import numpy as np
+from traitlets import Int, TraitError, Tuple, link, validate
+
+from courselib.demos.view import Reading
+from courselib.plots.style import short
+from courselib.text import as_html
+
+
+def slider(label: str, value: float, low: float, high: float, step: float = 1) -> Any:
+    """A slider over whole numbers, if the step is one, and otherwise over floats."""
+    if isinstance(step, int):
+        return widgets.IntSlider(value, min=low, max=high, step=step, description=label)
+    digits = max(0, -int(np.floor(np.log10(step))))
+    return widgets.FloatSlider(
+        value, min=low, max=high, step=step, description=label, readout_format=f".{digits}f"
+    )
+
+
+def menu(label: str, options: Mapping | Sequence, value: Any = None) -> Any:
+    """A menu of `{text: value}`, or of values shown as they print. It opens on the first by default."""
+    pairs = options.items() if isinstance(options, Mapping) else zip(options, options, strict=True)
+    choices = [(short(text, 40), choice) for text, choice in pairs]
+    return widgets.Dropdown(
+        options=choices, value=choices[0][1] if value is None else value, description=label
+    )
+
+
+def name_tag(name: object, colour: str = "") -> Any:
+    """A user's own name for something. A control's label would read `$a$` as mathematics."""
+    dot = f'<span style="color:{colour}">●</span>&#8202;' * bool(colour)
+    return widgets.HTML(dot + as_html(name), tooltip=str(name), _dom_classes=["courselib-name"])
+
+
+class Group(widgets.VBox):
+    """Named sliders as one control, whose value is the tuple of theirs."""
+
+    value = Tuple()
+
+    def __init__(self, sliders: Mapping[Any, Any]) -> None:
+        super().__init__(
+            [
+                widgets.HBox([name_tag(each.description), each.add_class("courselib-quiet")])
+                for each in sliders.values()
+            ]
+        )
+        self.named = dict(sliders)
+        self._gather()
+        self.observe(self._scatter, "value")
+        for each in sliders.values():
+            each.observe(self._gather, "value")
+
+    @validate("value")
+    def _check_length(self, proposal: Any) -> tuple:
+        if len(proposal.value) != len(self.named):
+            raise TraitError(f"There are {len(self.named)} sliders.")
+        return proposal.value
+
+    def _gather(self, _: object = None) -> None:
+        self.value = tuple(each.value for each in self.named.values())
+
+    def _scatter(self, change: Any) -> None:
+        for each, value in zip(self.named.values(), change.new, strict=True):
+            each.value = value
+
+
+class Clock(widgets.VBox):
+    """A slider for time, with buttons to play, pause and step."""
+
+    value = Int()
+
+    def __init__(self, label: str, value: int, low: int, high: int, milliseconds: int = 500) -> None:
+        self.slider = slider(label, value, low, high)
+        play = widgets.Play(
+            value=value,
+            min=low,
+            max=high,
+            interval=milliseconds,
+            show_repeat=False,
+            tooltip="Play, pause or rewind",
+        )
+        step = widgets.Button(description="Step", tooltip="Take one step")
+        super().__init__([self.slider, widgets.HBox([play, step])])
+        step.on_click(lambda _: self.slider.set_trait("value", self.slider.value + 1))
+        link((self.slider, "value"), (self, "value"))
+        self.link = widgets.jslink(
+            (self.slider, "value"), (play, "value")
+        )  # in the browser, so it cannot lag
+
+    @validate("value")
+    def _keep_in_range(self, proposal: Any) -> int:
+        return min(max(proposal.value, self.slider.min), self.slider.max)
+
+    def close(self) -> None:
+        self.link.close()
+        super().close()
+
+
+def readings(control: Any) -> Iterator[Reading]:
+    """What a control is set to, for the still."""
+    if hasattr(control, "readings"):
+        yield from control.readings()
+    elif isinstance(control, widgets.Box):
+        for child in control.children:
+            yield from readings(child)
+    elif hasattr(control, "readout"):
+        value = np.log10(control.value) if isinstance(control, widgets.FloatLogSlider) else control.value
+        along = (value - control.min) / (control.max - control.min or 1) if hasattr(control, "min") else None
+        yield control.description, f"{control.value:g}" if along is not None else control.label, along
+    elif isinstance(control, widgets.Dropdown | widgets.Text | widgets.Checkbox):
+        yield control.description, str(getattr(control, "label", control.value)), None
+
+
+def close_tree(*closing: Any) -> None:
+    """Close widgets and all their parts. The kernel and the page keep every widget until it is closed."""
+    for widget in closing:
+        if isinstance(widget, widgets.Widget):
+            close_tree(
+                *getattr(widget, "children", ()),
+                getattr(widget, "layout", None),
+                getattr(widget, "style", None),
+            )
+            widget.close()

@@ -1,0 +1,152 @@
+"""What every demo is made of: controls on the left, and a picture and words that follow them."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any
+
+import ipywidgets as widgets
+import numpy as np
+from traitlets import TraitError
+
+from courselib.chain import MarkovChain
+from courselib.demos.controls import close_tree, menu, readings
+from courselib.demos.view import View
+from courselib.errors import ModelError
+from courselib.plots.figure import picture_bundle
+from courselib.text import names
+
+YOURS = "your chain"
+STYLE = files("courselib.demos").joinpath("demo.css").read_text(encoding="utf-8")
+
+
+@dataclass
+class Scene:
+    """The controls for one model, and the function from their values, by name, to what is shown."""
+
+    controls: dict[str, Any]
+    view: Callable[..., View]
+
+
+class Demo(widgets.Box):
+    """A live picture. It also carries a still of itself, for readers with no kernel.
+
+    Parameters
+    ----------
+    title : str
+    scene : function
+        Builds the `Scene` for a model.
+    presets : dict
+        Models by name, offered in a menu.
+    model : optional
+        The user's own model, which comes first in the menu.
+    preset : str, optional
+        The name of the model to open on.
+    **settings
+        Opening values of the controls, by name.
+
+    Attributes
+    ----------
+    controls : dict
+        The current controls by name. Setting one's `value` redraws the demo.
+    view : View
+        What is on show.
+    """
+
+    def __init__(
+        self,
+        title: str,
+        scene: Callable[[Any], Scene],
+        presets: Mapping[str, Any],
+        model: Any = None,
+        *,
+        preset: str | None = None,
+        menu_label: str = "Example",
+        **settings: Any,
+    ) -> None:
+        models = dict(presets) if model is None else {YOURS: model, **presets}
+        if preset is not None and preset not in models:
+            raise ModelError(f"There is no preset {preset!r}. Choose from {names(list(models), 12)}.")
+        opening = next(iter(models)) if preset is None else preset
+        self.scene = scene(models[opening])
+        try:
+            _apply(settings, self.scene.controls)
+        except ModelError:
+            close_tree(*self.scene.controls.values())
+            raise
+        self.title, self._models, self._build = title, models, scene
+        self.presets = menu(menu_label, list(models), opening)
+        self.presets.layout.display = None if len(models) > 1 else "none"
+        self.presets.observe(self._change_preset, "value")
+        self.screen = widgets.HTML(_dom_classes=["courselib-screen"])
+        self._column = widgets.VBox(_dom_classes=["courselib-controls"])
+        style = widgets.HTML(f"<style>{STYLE}</style>", layout={"display": "none"})
+        super().__init__([style, self._column, self.screen], _dom_classes=["courselib-demo"])
+        self._connect()
+
+    @property
+    def controls(self) -> dict[str, Any]:
+        return self.scene.controls
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """The value of each control, by name. That of a chain's control is the chain."""
+        return {
+            name: control.chain if name == "chain" else control.value
+            for name, control in self.controls.items()
+        }
+
+    @property
+    def chain(self) -> MarkovChain:
+        """The chain as the controls now have it."""
+        return self.values["chain"]
+
+    def close(self) -> None:
+        """Remove the demo from the page, and free its controls."""
+        close_tree(*getattr(self, "children", ()), getattr(self, "layout", None))
+        super().close()
+
+    def _connect(self) -> None:
+        for control in self.controls.values():
+            control.observe(self._redraw, "value")
+        self._redraw()
+        self._column.children = [self.presets, *self.controls.values()]
+
+    def _change_preset(self, change: Any) -> None:
+        old, self.scene = self.scene, self._build(self._models[change.new])
+        self._connect()
+        close_tree(*old.controls.values())
+
+    def _redraw(self, _: object = None) -> None:
+        try:
+            self.view = self.scene.view(**self.values)
+        except ModelError as error:
+            self.view = View([], str(error))
+        self.screen.value = self.view.as_html()  # one message, so that picture and words change together
+
+    def _repr_mimebundle_(self, **options: Any) -> tuple[dict, dict]:
+        settings = [self.presets] * (len(self._models) > 1) + list(self.controls.values())
+        data, metadata = picture_bundle(
+            self.view.as_figure([line for each in settings for line in readings(each)]),
+            f"{self.title}. {self.view.alt} {self.view.words}",
+        )
+        return super()._repr_mimebundle_(**options) | data, metadata
+
+    def __repr__(self) -> str:
+        return f"<Demo: {self.title}>"
+
+
+def _apply(settings: dict[str, Any], controls: dict[str, Any]) -> None:
+    """Set controls by name. A chain's control is not set itself, but the sliders for its symbols are."""
+    settable = getattr(controls.get("chain"), "named", {}) | controls
+    settable.pop("chain", None)
+    for name, value in settings.items():
+        if name not in settable:
+            raise ModelError(f"This demo has no control {name!r}. It has {names(list(settable)) or 'none'}.")
+        with suppress(TraitError):
+            settable[name].value = value
+        if not np.array_equal(settable[name].value, value):  # refused, or moved to the end of a slider
+            raise ModelError(
+                f"The control {name!r} cannot be set to {value!r}. Open the demo to see what it allows."
+            )

@@ -1,0 +1,133 @@
+"""Demos of the limit theorems: powers, their averages, and averages along a path."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from courselib import plots
+from courselib.chain import MarkovChain
+from courselib.demos.controls import Clock, slider
+from courselib.demos.editor import chain_control
+from courselib.demos.frame import Demo, Scene, View
+from courselib.demos.shared import in_brackets, listed, opening_start, presets, state_menu
+from courselib.plots.evolution import SMALLEST_ERROR, scores_of, stationary_means
+from courselib.plots.reading import require_whole_matrix
+from courselib.plots.style import GREY, number, short
+
+LONGEST = 60  # powers
+PATHS, MOST_AVERAGED, MOST_BURNT = 5, 1000, 200
+PATH_SHOWN = 220
+
+
+def powers_and_averages(chain: MarkovChain | None = None, **settings: Any) -> Demo:
+    """Set A^t beside the Cesaro average of the first t powers, with the error of each.
+
+    The control is `time`, the t.
+
+    Examples
+    --------
+    >>> "A closed class has period 2" in powers_and_averages(preset="flip").view.words
+    True
+    """
+    models = presets("noisy flip", "flip", "cycle", "weather", "two closed classes")
+    return Demo("Powers against averages", powers_scene, models, chain, **settings)
+
+
+def powers_scene(model: Any) -> Scene:
+    def view(time: int, chain: MarkovChain) -> View:
+        require_whole_matrix(chain)
+        chain = chain.to_numeric()
+        matrices = [
+            plots.pattern.panel(matrix, numbers=True, title=title)
+            for matrix, title in (
+                (chain.power(time), "Power Aᵗ"),
+                (chain.cesaro_average(time), "Cesàro average"),
+            )
+        ]
+        for panel in matrices:
+            panel.x.label = panel.y.label = ""
+        errors = plots.convergence.panel(chain, LONGEST, title="Distance from the Cesàro limit")
+        errors.y.limits = (SMALLEST_ERROR, 1)
+        errors.vertical(time)
+        power, average = (number(round(line.points[time - 1, 1], 12)) for line in errors.lines)
+        period = max(chain.periods[members[0]] for members in chain.closed_classes)
+        if period > 1:
+            verdict = f"A closed class has period {period}, so the powers have no limit. The averages still converge, like 1/t."
+        else:
+            verdict = "Every closed class has period 1, so the powers converge geometrically, and the averages like 1/t."
+        if len(chain.closed_classes) > 1:
+            verdict += " With several closed classes, the limit's rows differ."
+        return View(
+            [matrices, errors],
+            f"At t = {time} the error is {power} for the power and {average} for the average. {verdict}",
+            (5, 7),
+        )
+
+    return Scene({"time": Clock("Time t", 5, 1, LONGEST), "chain": chain_control(model)}, view)
+
+
+def time_averages(chain: MarkovChain | None = None, f: Any = None, **settings: Any) -> Demo:
+    """Average f along five paths, and compare with its mean under the stationary distribution.
+
+    `f` is a function, dict or sequence with a number for each state. Without it, f is 1 in the state `target`
+    and 0 elsewhere. The other controls are `start`, `steps`, `burn_in` and `seed`.
+
+    Examples
+    --------
+    >>> "stationary mean is 0.429" in time_averages().view.words
+    True
+    """
+    models = presets("weather", "sticky", "flip", "two closed classes")
+    opening = models.get(settings.get("preset", "weather")) if chain is None else chain
+    return Demo(
+        "Time averages",
+        lambda model: averages_scene(model, f if model is opening else None),
+        models,
+        chain,
+        **settings,
+    )
+
+
+def averages_scene(model: Any, f: Any = None) -> Scene:
+    source = chain_control(model)
+    given = None if f is None else scores_of(source.chain, f)
+
+    @lru_cache(maxsize=1)
+    def simulated(chain: MarkovChain, start: Any, seed: int) -> np.ndarray:
+        return chain.simulate({start: 1}, MOST_BURNT + MOST_AVERAGED, paths=PATHS, seed=seed)
+
+    def view(start: Any, steps: int, burn_in: int, seed: int, chain: MarkovChain, target: Any = None) -> View:
+        paths, chain = simulated(chain, start, seed), chain.to_numeric()
+        scores = np.array([float(state == target) for state in chain.states]) if given is None else given
+        first = plots.path.panel(chain, paths[0, : PATH_SHOWN + 1], title="The first path, burn-in shaded")
+        first.boxes((0, -0.5), (burn_in, len(chain)), GREY, opacity=0.25)
+        first.y.label = ""
+        running = plots.running_mean.panel(chain, scores, paths[:, : burn_in + steps + 1], burn_in)
+        finals = [line.points[-1, 1] for line in running.lines]
+        means = list(dict.fromkeys(map(number, stationary_means(chain, scores))))
+        if len(means) == 1:
+            verdict = (
+                f"The stationary mean is {means[0]}, and every path's mean tends to it with probability 1."
+            )
+        else:
+            verdict = f"The closed classes have means {listed(means, 4)}: a path's limit depends on which one it enters."
+        what = "mean of f" if given is not None else f"share of time in {short(target)}"
+        return View(
+            [[first, running]],
+            f"Over T = {steps} steps, the {what} on each path is {in_brackets(finals)}. {verdict}",
+        )
+
+    controls = {
+        "start": state_menu("Start", source.states, opening_start(model, source)),
+        **(
+            {"target": state_menu("Count time in", source.states, len(source.states) - 1)}
+            if f is None
+            else {}
+        ),
+        "steps": slider("Steps T", 300, 10, MOST_AVERAGED, 10),
+        "burn_in": slider("Burn-in", 0, 0, MOST_BURNT),
+        "seed": slider("Seed", 1, 1, 50),
+        "chain": source,
+    }
+    return Scene(controls, view)

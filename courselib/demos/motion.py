@@ -1,0 +1,142 @@
+"""Demos of where a chain goes next: at random, and in distribution."""
+
+from collections import Counter
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from courselib import examples, plots
+from courselib.chain import MarkovChain
+from courselib.demos.controls import Clock, menu, slider
+from courselib.demos.editor import Family, chain_control
+from courselib.demos.frame import Demo, Scene, View
+from courselib.demos.shared import (
+    MOST_DRAWN,
+    MOST_STARTS,
+    counted,
+    in_brackets,
+    listed,
+    opening_start,
+    portrait,
+    presets,
+    state_menu,
+)
+from courselib.labelled import Vector
+from courselib.plots.style import number, short
+
+CROWD, WALK = 1000, 60  # walkers, and steps
+HORIZON = 30
+MARRIAGE = Family(examples.marriage, "hazard", 0.5)
+
+
+def walker(chain: MarkovChain | None = None, **settings: Any) -> Demo:
+    """Follow one walker that never settles, and a crowd whose histogram may.
+
+    The controls are `start`, `time` and `seed`.
+
+    Examples
+    --------
+    >>> walker(preset="cycle", time=2).view.words[:40]
+    'At t = 2 the walker is in 3 (1 → 2 → 3).'
+    """
+    models = presets("weather", "triangle", "cycle", "marriage", "gambler's ruin")
+    return Demo("Walker and crowd", walker_scene, models, chain, **settings)
+
+
+def walker_scene(model: Any) -> Scene:
+    source = chain_control(model)
+
+    @lru_cache(maxsize=1)
+    def crowd(chain: MarkovChain, start: Any, seed: int) -> np.ndarray:
+        return chain.simulate({start: 1}, WALK, paths=CROWD, seed=seed)
+
+    def view(start: Any, time: int, seed: int, chain: MarkovChain) -> View:
+        paths = crowd(chain, start, seed)
+        walk, heads = paths[0, : time + 1], Counter(paths[:, time].tolist())
+        shares = Vector([heads[state] / CROWD for state in chain.states], chain.states)
+        exact = chain.to_numeric().predict({start: 1}, time)
+        bars = plots.bars.panel(
+            shares, "share", exact, ("crowd", "p Aᵗ"), title=f"{CROWD:,} walkers at t = {time}"
+        )
+        bars.y.limits = (0, 1.1)
+        token = portrait(chain, walk[-2:]) if len(chain) <= MOST_DRAWN else plots.path.panel(chain, walk)
+        token.title = "One walker"
+        trail = "… → " * (time > 3) + " → ".join(short(state, 14) for state in walk[-4:])
+        words = f"At t = {time} the walker is in {short(walk[-1])} ({trail}). The crowd's shares are {in_brackets(shares)}, and p Aᵗ is {in_brackets(exact)}."
+        return View([token, bars], words, (4, 3))
+
+    start = state_menu("Start", source.states, opening_start(model, source))
+    return Scene(
+        {
+            "start": start,
+            "time": Clock("Time t", 0, 0, WALK, 600),
+            "seed": slider("Seed", 1, 1, 50),
+            "chain": source,
+        },
+        view,
+    )
+
+
+def prediction(chain: MarkovChain | None = None, initial: Any = None, **settings: Any) -> Demo:
+    """Watch p A^k change with k, with the start and with the chain.
+
+    `initial` is a state or a distribution to open on. The controls are `start` and `steps`.
+
+    Examples
+    --------
+    >>> prediction(steps=1).view.words[:51]
+    'After 1 step: never married 0.25, married 0.75. In '
+    """
+    models = {"marriage": MARRIAGE, **presets("weather", "flip", "triangle")}
+    opening = models.get(settings.get("preset", "marriage")) if chain is None else chain
+
+    def scene(model: Any) -> Scene:
+        return prediction_scene(model, initial if model is opening else None)
+
+    return Demo("Prediction", scene, models, chain, **settings)
+
+
+def prediction_scene(model: Any, initial: Any = None) -> Scene:
+    source = chain_control(model)
+    states = source.states
+    mixtures = {"evenly spread": np.full(len(states), 1 / len(states))}
+    if initial is not None and not states.has(initial):
+        mixtures["as given"] = source.chain.predict(initial, 0).to_numpy()
+    choices = [*states[:MOST_STARTS], *mixtures]
+    if states.has(initial):
+        choices, opening = list(dict.fromkeys([*choices, initial])), initial
+    else:
+        opening = choices[-1] if initial is not None or model is MARRIAGE else choices[0]
+
+    def view(start: Any, steps: int, chain: MarkovChain) -> View:
+        chain, p = chain.to_numeric(), {start: 1} if states.has(start) else mixtures[start]
+        later, next_one = chain.predict(p, steps), chain.predict(p, steps + 1)
+        lines = plots.prediction.panel(chain, p, HORIZON)
+        lines.vertical(steps)
+        bars = plots.bars.panel(later, "", title=f"p Aᵏ at k = {steps}")
+        bars.y.limits = (0, 1.08)
+        change = abs(next_one.to_numpy() - later.to_numpy()).max()
+        entries = listed(
+            (f"{short(state, 14)} {chance:.6g}" for state, chance in islice(later.items(), 7)), 6
+        )
+        moves = (
+            f"the largest change is {number(change)}"
+            if change > 1e-12
+            else "nothing changes: the distribution is stationary"
+        )
+        return View(
+            [lines, bars],
+            f"After {counted(steps, 'step', 'steps')}: {entries}. In one more step {moves}.",
+            (3, 2),
+        )
+
+    return Scene(
+        {
+            "start": menu("Start p", choices, opening),
+            "steps": slider("Steps k", 5, 0, HORIZON),
+            "chain": source,
+        },
+        view,
+    )

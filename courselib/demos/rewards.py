@@ -1,0 +1,200 @@
+"""Demos of reward processes: the discount, and value iteration."""
+
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+import ipywidgets as widgets
+import numpy as np
+
+from courselib import examples, plots
+from courselib.chain import MarkovChain
+from courselib.demos.controls import Clock, Group, menu, slider
+from courselib.demos.editor import MOST_EDITED, chain_control
+from courselib.demos.frame import Demo, Scene, View
+from courselib.demos.shared import in_brackets
+from courselib.errors import ModelError
+from courselib.inputs.numbers import has_symbols
+from courselib.plots.panel import Axis, Panel
+from courselib.plots.rewards import first_iterates
+from courselib.plots.style import BLUE, GREY, INK, ORANGE, number, short
+from courselib.rewards import RewardProcess
+
+ITERATIONS = 100
+GUESSES = ("zero", "rewards", "too high", "mixed")
+PROCESSES = {
+    "career": examples.career(),
+    "marriage": RewardProcess(examples.marriage(), [0, 1], "1/2"),
+    "weather": RewardProcess(examples.weather(), [1, -1], "9/10"),
+}
+
+
+def discount(process: RewardProcess | None = None, **settings: Any) -> Demo:
+    """Move gamma and the rewards, and watch the values and the ranking of the states change.
+
+    The controls are `gamma` and `rewards`. Rewards on transitions become each state's expected reward.
+
+    Examples
+    --------
+    >>> discount(gamma=0).view.words[:58]
+    'V = (2, 0, 4), which ranks skilled > odd jobs > training. '
+    """
+    return Demo("Discount", discount_scene, PROCESSES, process, **settings)
+
+
+def discount_scene(model: RewardProcess) -> Scene:
+    own, paid, gamma_slider = _read(model)
+    reach = max(abs(own).max(), 1e-300) if own.any() else 1
+    step = 10.0 ** (np.floor(np.log10(reach)) - 1)
+    end = float(np.ceil(reach / step / 5) * 10 * step)
+    editable = zip(model.states, own, strict=True) if len(own) <= MOST_EDITED else ()
+    sliders = {state: slider(f"R({state})", reward, -end, end, float(step)) for state, reward in editable}
+
+    @lru_cache(maxsize=1)
+    def against_gamma(chain: MarkovChain, rewards: tuple) -> Panel:
+        return plots.values.panel(
+            RewardProcess(chain.to_numeric(), rewards or own, 0, paid=paid), scaled=True
+        )
+
+    def view(gamma: float, rewards: tuple, chain: MarkovChain) -> View:
+        process = RewardProcess(chain.to_numeric(), rewards or own, gamma, paid=paid)
+        lines = replace(against_gamma(chain, rewards), title="Value per step", rules=[])
+        lines.vertical(gamma)
+        try:
+            values = process.values()
+        except ModelError as error:
+            return View([Panel("V is infinite or undefined", "", bare=True), lines], str(error))
+        bars = plots.bars.panel(
+            values, "", process.expected_rewards, ("value V", "reward r"), title=f"γ = {number(gamma)}"
+        )
+        if gamma == 0:
+            horizon = "At γ = 0 the future counts for nothing, so V = r."
+        elif gamma == 1:
+            horizon = "At γ = 1 nothing is discounted. V is finite because no closed class pays."
+        else:
+            horizon = f"The rewards that matter lie within about 1/(1 − γ) = {number(1 / (1 - gamma))} steps."
+        return View(
+            [bars, lines],
+            f"V = {in_brackets(values)}, which ranks {_ranking(dict(values.items()))}. {horizon}",
+        )
+
+    return Scene(
+        {"gamma": gamma_slider, "rewards": Group(sliders), "chain": chain_control(model.chain)}, view
+    )
+
+
+def _read(process: RewardProcess) -> tuple[np.ndarray, str, Any]:
+    """A process's rewards by state, when they are paid, and a slider for its gamma."""
+    if not isinstance(process, RewardProcess):
+        raise ModelError(
+            f"This demo needs a RewardProcess, not a {type(process).__name__}. Use RewardProcess(chain, rewards, gamma)."
+        )
+    rewards, paid = (
+        (process.expected_rewards, "now") if process.rewards is None else (process.rewards, process.paid)
+    )
+    gamma = 0.9 if has_symbols(process.gamma) else float(process.gamma)
+    return rewards.to_numpy(), paid, slider("Discount γ", gamma, 0, 1, 0.01)
+
+
+def _ranking(values: dict) -> str:
+    best = sorted(values, key=lambda state: -values[state])[:MOST_EDITED]
+    rounding = 1e-12 * max(map(abs, values.values()))
+    signs = [" > " if values[a] - values[b] > rounding else " = " for a, b in pairwise(best)]
+    rest = ", then the rest" * (len(values) > len(best))
+    return "".join(sign + short(state, 14) for sign, state in zip(["", *signs], best, strict=True)) + rest
+
+
+def contraction(process: RewardProcess | None = None, **settings: Any) -> Demo:
+    """Step through value iteration: the iterates, their error and its bound, and the shrinking max-norm ball.
+
+    The controls are `step`, `gamma`, `epsilon` and `guess` ("zero", "rewards", "too high" or "mixed").
+
+    Examples
+    --------
+    >>> "L = 83 " in contraction().view.words
+    True
+    """
+    return Demo("Contraction", contraction_scene, PROCESSES, process, **settings)
+
+
+def contraction_scene(model: RewardProcess) -> Scene:
+    rewards, paid, gamma_slider = _read(model)
+
+    @lru_cache(maxsize=1)
+    def run(chain: MarkovChain, gamma: float, epsilon: float, guess: str) -> tuple:
+        """All that does not depend on the step."""
+        process = RewardProcess(chain.to_numeric(), rewards, gamma, paid=paid)
+        r = process.expected_rewards.to_numpy()
+        high = 1.25 * (abs(r).max() or 1) / (1 - gamma if gamma < 1 else 1)  # above every value
+        first = dict(zip(GUESSES, (0 * r, r, high + 0 * r, high * (-1.0) ** np.arange(len(r))), strict=True))[
+            guess
+        ]
+        climb = plots.iterates.panel(process, ITERATIONS, first)
+        if gamma == 1:
+            return climb, None, None, None, None
+        errors = plots.iteration_error.panel(process, ITERATIONS, first, epsilon)
+        errors.y.limits = (epsilon / 100, max(errors.y.limits[1], epsilon))
+        history = first_iterates(process, ITERATIONS, first)
+        return climb, errors, history, process.values().to_numpy(), process.iterations_needed(epsilon, first)
+
+    def view(step: int, gamma: float, epsilon: float, guess: str, chain: MarkovChain) -> View:
+        climb, errors, history, values, needed = run(chain, gamma, epsilon, guess)
+        if errors is None:
+            return View(
+                [climb],
+                "At γ = 1 the map T is no contraction. There is no bound and no L, and the iterates need not settle.",
+            )
+        error, bound = (line.points[step, 1] for line in errors.lines)
+        change, rounding = history[1] - history[0], 1e-12 * abs(history).max()
+        if abs(change).max() <= rounding:
+            order = "The guess is already v."
+        elif change.min() >= -rounding:
+            order = "As y₁ ≥ y₀, every entry rises to v."
+        else:
+            order = (
+                "As y₁ ≤ y₀, every entry falls to v."
+                if change.max() <= rounding
+                else "Some entries rise and others fall."
+            )
+        shown = f"is {number(error)}" if error > rounding else "is down to rounding"
+        words = f"At l = {step} the error {shown}, and the bound is {number(bound)}. L = {needed:,} iterations guarantee ε = {number(epsilon)}. {order}"
+        stack = [replace(panel, rules=list(panel.rules)) for panel in (climb, errors)]
+        for panel in stack:
+            panel.vertical(step, colour=INK)
+        stack[0].x = replace(climb.x, label="")
+        return View([stack, _ball(chain, history[: step + 1], values)], words, (7, 5))
+
+    controls = {
+        "step": Clock("Iteration l", 0, 0, ITERATIONS, 300),
+        "gamma": gamma_slider,
+        "epsilon": widgets.FloatLogSlider(
+            0.01, min=-6, max=0, step=0.5, description="Tolerance ε", readout_format=".1e"
+        ),
+        "guess": menu("Guess y₀", GUESSES),
+        "chain": chain_control(model.chain),
+    }
+    return Scene(controls, view)
+
+
+def _ball(chain: MarkovChain, history: np.ndarray, values: np.ndarray) -> Panel:
+    """The iterates in the plane of the first two states, each inside the max-norm ball of its error."""
+    pair = [0, min(1, len(chain) - 1)]
+    radii, centre = abs(history - values).max(axis=1), values[pair]
+    reach = 1.08 * radii[0] if radii[0] > 1e-9 * abs(centre).max() else abs(centre).max() or 1
+    x, y = (Axis(short(chain.states[at]), (values[at] - reach, values[at] + reach)) for at in pair)
+    panel = Panel(
+        "The max-norm ball",
+        f"A square of radius {number(radii[-1])} around v holds the iterate.",
+        x,
+        y,
+        square=True,
+    )
+    corners = np.array([[-1, 1, 1, -1, -1, np.nan], [-1, -1, 1, 1, -1, np.nan]])
+    earlier = centre[:, None] + np.kron(radii[:30], corners)
+    panel.line(*earlier, GREY, width=1, opacity=0.4)
+    panel.boxes(tuple(centre - radii[-1]), tuple(centre + radii[-1]), BLUE, opacity=0.25)
+    panel.line(*history[:, pair].T, ORANGE, width=1.5)
+    panel.dots(*centre, INK, "v", width=7)
+    panel.dots(*history[-1, pair], ORANGE, "iterate y", width=10)
+    return panel

@@ -1,0 +1,86 @@
+"""Presets, pictures and phrases that several demos use."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+from courselib import examples, plots
+from courselib.chain import MarkovChain
+from courselib.demos.controls import menu
+from courselib.demos.editor import MOST_EDITED, Family
+from courselib.plots.geometry import ring
+from courselib.plots.panel import Panel
+from courselib.plots.style import number, short
+
+MOST_STARTS = 200  # in a menu
+MOST_DRAWN = 12  # states in a diagram that shares a demo with other panels
+
+PRESETS = {
+    "weather": examples.weather(),
+    "sticky": examples.two_state("1/50", "1/50"),
+    "marriage": examples.marriage(),
+    "triangle": examples.triangle(),
+    "cycle": examples.cycle(),
+    "cycle of 6": examples.cycle(6),
+    "flip": examples.flip(),
+    "noisy flip": examples.noisy_flip(),
+    "slowest primitive": examples.wielandt(4),
+    "two closed classes": examples.gamblers_ruin(3),
+    "short ruin": examples.gamblers_ruin(3),
+    "gambler's ruin": Family(lambda p: examples.gamblers_ruin(6, p), "p", 0.5),
+    "tennis": Family(examples.tennis, "p", 0.6),
+}
+
+
+def presets(*chosen: str) -> dict[str, Any]:
+    return {name: PRESETS[name] for name in chosen}
+
+
+def state_menu(label: str, states: Sequence[Hashable], opening: int = 0) -> Any:
+    """A menu of the states, open at a position."""
+    return menu(label, states[:MOST_STARTS], states[min(opening, MOST_STARTS - 1)])
+
+
+def opening_start(model: Any, source: Any) -> int:
+    """The position of the first state that can be left, or of the middle one if both ends absorb."""
+    chain = model if isinstance(model, MarkovChain) else source.chain
+    absorbing = set(chain.absorbing_states)
+    moving = [at for at, state in enumerate(chain.states) if state not in absorbing] or [0]
+    return moving[len(moving) // 2 if {chain.states[0], chain.states[-1]} <= absorbing else 0]
+
+
+def portrait(chain: MarkovChain, highlight: Sequence[Hashable] = ()) -> Panel:
+    """The diagram, always in a ring so that no state moves as arrows come and go. Of a large chain, the pattern."""
+    if len(chain) > MOST_DRAWN:
+        return plots.pattern.panel(chain, title="Possible steps")
+    spots = {state: (at.real, at.imag) for state, at in zip(chain.states, ring(len(chain)), strict=True)}
+    return plots.diagram.panel(chain, spots, highlight)
+
+
+def listed(items: Iterable[str], most: int = MOST_EDITED, joint: str = ", ") -> str:
+    """Items in a sentence, cut short."""
+    items = list(items)
+    return joint.join(items[:most] + ["…"] * (len(items) > most))
+
+
+def in_brackets(entries: Iterable) -> str:
+    """Write a vector: (4/7, 3/7)."""
+    return f"({listed(map(number, entries))})"
+
+
+def counted(count: int, one: str, many: str) -> str:
+    return f"{count:,} {one if count == 1 else many}"
+
+
+def kind_of(chain: MarkovChain) -> str:
+    """A sentence on a chain's classes and period."""
+    if chain.is_primitive:
+        return "Irreducible with period 1, so primitive."
+    if chain.is_irreducible:
+        return f"Irreducible with period {chain.period}, so not primitive."
+    periods, closed = chain.periods, chain.closed_classes
+    each = (
+        "{" + listed((short(state, 14) for state in members), 3) + f"}} with period {periods[members[0]]}"
+        for members in closed[:3]
+    )
+    classes = counted(len(chain.communicating_classes), "class", "classes")
+    return f"Reducible: {classes}, of which {counted(len(closed), 'is', 'are')} closed: {listed(each, 2)}."

@@ -1,0 +1,139 @@
+"""Demos of a chain's structure: its arrows, where they lead, and its eigenvalues."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from courselib import plots
+from courselib.chain import MarkovChain
+from courselib.demos.controls import Clock, slider
+from courselib.demos.editor import MOST_EDITED, chain_control
+from courselib.demos.frame import Demo, Scene, View
+from courselib.demos.shared import counted, in_brackets, kind_of, listed, portrait, presets
+from courselib.inputs import exact_number
+from courselib.labelled import Matrix
+from courselib.plots.matrices import split_spectrum
+from courselib.plots.reading import require_size, require_whole_matrix
+from courselib.plots.style import number
+
+MOST_REACHED = 40  # states
+
+
+def chain_editor(chain: MarkovChain | None = None, **settings: Any) -> Demo:
+    """Edit a matrix, and watch its diagram, classes, period and stationary distributions follow.
+
+    Drag a slider or type a fraction: the rest of the row rebalances. The demo's `chain` is the result, exact.
+
+    Examples
+    --------
+    >>> editor = chain_editor()
+    >>> editor.controls["chain"].boxes[0, 1].value = "2/3"
+    >>> list(editor.chain.stationary_distribution())
+    [1/3, 2/3]
+    """
+    models = presets("weather", "marriage", "triangle", "cycle", "flip", "two closed classes")
+    return Demo("Chain editor", editor_scene, models, chain, **settings)
+
+
+def editor_scene(model: Any) -> Scene:
+    def view(chain: MarkovChain) -> View:
+        stationary = (chain if len(chain) <= MOST_EDITED else chain.to_numeric()).stationary_distributions()
+        if len(stationary) == 1:
+            words = f"One stationary distribution: π = {in_brackets(stationary[0])}."
+        else:
+            words = f"Every mixture of {listed(map(in_brackets, stationary[:4]), 3, ' and ')} is stationary."
+        title = "Stationary" if len(stationary) == 1 else f"Stationary (1 of {len(stationary):,})"
+        bars = plots.bars.panel(stationary[0], title=title)
+        if len(chain) <= MOST_EDITED:
+            bars.y.limits = (0, 1.08)
+        wide = 4 < len(chain) <= MOST_EDITED  # the diagram needs all the room
+        return View(
+            [portrait(chain)] + [bars] * (not wide), f"{kind_of(chain)} {words}", () if wide else (2, 1)
+        )
+
+    return Scene({"chain": chain_control(model)}, view)
+
+
+def reachability(chain: MarkovChain | None = None, **settings: Any) -> Demo:
+    """Compare where a chain can be within l steps, M_l, with where it can be after exactly l steps, A^l.
+
+    The control is `length`, the l.
+
+    Examples
+    --------
+    >>> "first positive at l = 10" in reachability(preset="slowest primitive").view.words
+    True
+    """
+    models = presets("cycle", "triangle", "slowest primitive", "two closed classes")
+    return Demo("Reachability", reachability_scene, models, chain, **settings)
+
+
+def reachability_scene(model: Any) -> Scene:
+    source = chain_control(model)
+    longest = (min(len(source.states), MOST_REACHED) - 1) ** 2 + 3  # just past the slowest primitive chain's
+
+    @lru_cache(maxsize=1)
+    def patterns(chain: MarkovChain) -> tuple[np.ndarray, np.ndarray]:
+        require_size(chain, MOST_REACHED, "This demo", "Use chain.is_irreducible and chain.is_primitive.")
+        arrows, powers = chain.matrix.to_numpy() > 0, [np.eye(len(chain), dtype=bool)]
+        for _ in range(longest):
+            powers.append(arrows @ powers[-1])
+        return np.logical_or.accumulate(powers), np.array(powers)
+
+    def view(length: int, chain: MarkovChain) -> View:
+        within, exactly = patterns(chain)
+        panels = [
+            plots.pattern.panel(Matrix(found[length], chain.states, chain.states), title=title)
+            for found, title in ((within, f"Mₗ: within {length}"), (exactly, f"Aˡ: exactly {length}"))
+        ]
+        for panel in panels:
+            panel.title += " step" if length == 1 else " steps"
+        full_sum, full_power = within.all(axis=(1, 2)), exactly.all(axis=(1, 2))
+        words = f"At l = {length}, Mₗ has {within[length].sum()} of its {within[0].size} entries positive, and Aˡ has {exactly[length].sum()}. "
+        if not chain.is_irreducible:
+            words += "Neither is ever positive throughout: the chain is reducible."
+        elif chain.is_primitive:
+            words += f"Mₗ is first positive at l = {full_sum.argmax()}, so the chain is irreducible. Aˡ is first positive at l = {full_power.argmax()}, so it is primitive."
+        else:
+            words += f"Mₗ is first positive at l = {full_sum.argmax()}, so the chain is irreducible. Aˡ never is: the period is {chain.period}."
+        return View(panels, words)
+
+    return Scene({"length": Clock("Length l", 1, 0, longest, 800), "chain": source}, view)
+
+
+def spectrum(chain: MarkovChain | None = None, **settings: Any) -> Demo:
+    """Make a chain stay put with probability s, and watch its eigenvalues leave the unit circle.
+
+    The control is `stay`, the s in (1 - s) A + s I.
+
+    Examples
+    --------
+    >>> spectrum(stay=0.5).view.words[:40]
+    'Irreducible with period 1, so primitive.'
+    """
+    models = presets("cycle", "cycle of 6", "flip", "triangle", "noisy flip")
+    return Demo("Spectrum", spectrum_scene, models, chain, **settings)
+
+
+def spectrum_scene(model: Any) -> Scene:
+    def view(stay: float, chain: MarkovChain) -> View:
+        require_whole_matrix(chain)
+        exact = chain.is_exact and len(chain) <= MOST_EDITED
+        s, matrix = (
+            (exact_number(round(stay, 12)), chain.matrix.entries)
+            if exact
+            else (stay, chain.matrix.to_numpy())
+        )
+        lazy = MarkovChain(matrix * (1 - s) + np.eye(len(chain), dtype=matrix.dtype) * s, chain.states)
+        outer, inner = split_spectrum(lazy)
+        words = (
+            f"{kind_of(lazy)} {counted(len(outer), 'eigenvalue is', 'eigenvalues are')} on the unit circle."
+        )
+        if len(inner):
+            words += f" The largest modulus inside it is {number(abs(inner).max())}."
+        diagram = portrait(lazy)
+        diagram.title = "(1 − s) A + s I"
+        return View([diagram, plots.spectrum.panel(lazy, title="Its eigenvalues")], words)
+
+    return Scene({"stay": slider("Stay put, s", 0, 0, 1, 0.01), "chain": chain_control(model)}, view)

@@ -1,0 +1,137 @@
+"""Bars and curves of any numbers."""
+
+from collections.abc import Hashable, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from courselib.errors import ModelError
+from courselib.labelled import Vector
+from courselib.plots.figure import plot
+from courselib.plots.panel import Axis, Panel
+from courselib.plots.reading import floats
+from courselib.plots.style import BLUE, GREY, INK, PALETTE, colour, number, short
+
+MOST_BARS, MOST_NUMBERED = 120, 12
+MOST_DOTS = 41
+
+
+@plot
+def bars(
+    vector: Vector | Mapping,
+    ylabel: str | None = None,
+    compare: Vector | Mapping | None = None,
+    labels: tuple[str, str] = ("bars", "marks"),
+    states: Sequence[Hashable] = (),
+) -> Panel:
+    """Draw a bar for each state. Past 120 states, only the 20 tallest are drawn.
+
+    Parameters
+    ----------
+    vector : Vector or dict
+        A number for each state.
+    ylabel : str, optional
+        What the numbers are. By default, the vector's title.
+    compare : Vector or dict, optional
+        A second number for each state, drawn as a mark. A state that it leaves out counts as 0.
+    labels : pair of str
+        What the legend calls the two, when there is a comparison.
+    states : sequence, optional
+        All the chain's states, so that each keeps its colour when `vector` leaves some out.
+
+    Examples
+    --------
+    >>> ax = bars({"dry": 4 / 7, "wet": 3 / 7}, "probability")
+    >>> [text.get_text() for text in ax.texts]
+    ['0.571', '0.429']
+    """
+    if not isinstance(vector, Vector | Mapping) or not len(vector):
+        raise ModelError(
+            "bars needs a number for each state: a result such as chain.predict(...), or a dict."
+        )
+    shown, entries = zip(*vector.items(), strict=True)
+    heights, xlabel = floats(entries, "bars"), "state"
+    if len(shown) > MOST_BARS:
+        tallest = np.sort(np.argsort(-abs(heights), kind="stable")[:20])
+        xlabel = f"the 20 largest of {len(shown):,} states"
+        shown, entries, heights = (
+            [shown[at] for at in tallest],
+            [entries[at] for at in tallest],
+            heights[tallest],
+        )
+    ylabel = (getattr(vector, "title", "") or "value") if ylabel is None else ylabel
+    listed = ", ".join(f"{short(state)} {number(y)}" for state, y in zip(shown, heights, strict=True))
+    x = np.arange(len(shown))
+    panel = Panel(
+        "", f"Bars: {short(listed, 400)}.", Axis(xlabel, (-0.5, x[-1] + 0.5), names=shown), Axis(ylabel)
+    )
+    others = drawn = np.where(np.isfinite(heights), heights, 0)
+    if compare is not None:
+        second = dict(compare.items())
+        others = floats([second.get(state, 0) for state in shown], "marks")
+    tops, key = np.maximum(np.maximum(drawn, others), 0), labels[0] * (compare is not None)
+    if len(shown) > MOST_NUMBERED:
+        panel.boxes((x - 0.4, 0), (x + 0.4, drawn), BLUE, key)
+    else:
+        panel.boxes(([], []), ([], []), GREY, key)  # for the legend, as the bars have no one colour
+        for at, state in enumerate(shown):
+            position = states.index(state) if state in states else at
+            panel.boxes((at - 0.33, 0), (at + 0.33, drawn[at]), colour(position))
+            panel.text(at, tops[at], number(entries[at]), size=12 if len(shown) <= 5 else 10, rise=11)
+    if compare is not None:
+        panel.dots(x, others, INK, labels[1], width=8)
+    low, high = min(drawn.min(), others.min(), 0), tops.max()
+    panel.y.limits = (low, high + 0.1 * (high - low or 10))
+    return panel
+
+
+@plot
+def curves(
+    x: ArrayLike,
+    lines: Mapping[object, ArrayLike],
+    xlabel: str = "",
+    ylabel: str = "",
+    logx: bool = False,
+    logy: bool = False,
+) -> Panel:
+    """Draw one line for each `{label: y}` against a shared `x`, with dots if the points are few.
+
+    Examples
+    --------
+    >>> ax = curves([1, 2, 3], {"halving": [4, 2, 1]}, xlabel="step", ylabel="error", logy=True)
+    >>> ax.get_yscale()
+    'log'
+    """
+    across = floats(x, "a curve").ravel()
+    alt = f"{ylabel or 'Lines'} against {xlabel or 'x'}, for {short(', '.join(map(str, lines)), 200)}."
+    panel = Panel(
+        "",
+        alt,
+        Axis(xlabel, log=logx, whole=not logx and bool((across % 1 == 0).all())),
+        Axis(ylabel, log=logy),
+    )
+    for position, (label, y) in enumerate(lines.items()):
+        up = floats(y, "a curve").ravel()
+        if len(up) != len(across):
+            raise ModelError(
+                f"The line {label!r} has {len(up)} values, but x has {len(across)}. Give one for each x."
+            )
+        add_series(panel, across, up, position, short(label, 40))
+    return panel
+
+
+def add_series(panel: Panel, x: np.ndarray, y: np.ndarray, position: int, label: str) -> None:
+    """Add a line in the colour of a position. When the colours start again, so that none is alike, it is dashed."""
+    panel.line(x, y, colour(position), label, dashed=position // len(PALETTE) % 2 == 1)
+    if len(x) <= MOST_DOTS:
+        panel.dots(x, y, colour(position), width=5.5)
+
+
+def leading(sizes: np.ndarray) -> np.ndarray:
+    """The positions of the largest sizes, as many as there are colours, in their own order."""
+    return np.sort(np.argsort(-sizes, kind="stable")[: len(PALETTE)])
+
+
+def selection_note(count: int) -> str:
+    """A title that owns up to what `leading` left out."""
+    return f"The {len(PALETTE)} largest of {count:,} states" if count > len(PALETTE) else ""

@@ -1,0 +1,156 @@
+"""A picture as plain data: two axes and a list of marks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from courselib.plots.style import FONT_SIZE, GREY, INK, short, text_width
+
+MOST_NAMES = 30  # along one axis
+
+
+@dataclass
+class Line:
+    points: np.ndarray
+    colour: str
+    label: str = ""
+    width: float = 2
+    dashed: bool = False
+    opacity: float = 1
+
+
+@dataclass
+class Dots:
+    points: np.ndarray
+    colour: str
+    label: str = ""
+    width: float = 6
+
+
+@dataclass
+class Shapes:
+    """Filled polygons, as an array of shape (polygons, corners, 2)."""
+
+    points: np.ndarray
+    colour: str
+    label: str = ""
+    opacity: float = 1
+
+
+@dataclass
+class Text:
+    """Text centred on a point, then lifted by `rise` pixels."""
+
+    points: np.ndarray
+    text: str
+    colour: str = INK
+    size: float = FONT_SIZE
+    rise: float = 0
+
+
+Mark = Line | Dots | Shapes | Text
+
+
+@dataclass
+class Axis:
+    label: str = ""
+    limits: tuple[float, float] | None = None  # None fits the marks
+    log: bool = False
+    whole: bool = False  # ticks at whole numbers only
+    names: Sequence[object] = ()  # of the positions 0, 1, 2, ...
+
+    def named_ticks(self, room: float) -> dict[int, str]:
+        """The names that fit in so many pixels, evenly thinned."""
+        stride = -(-len(self.names) // int(np.clip(room / (FONT_SIZE + 3), 1, MOST_NAMES)))
+        return {at: short(self.names[at], 16) for at in range(0, len(self.names), stride)}
+
+    def is_crowded(self, room: float) -> bool:
+        """Whether names side by side would touch, and so must slant."""
+        ticks = self.named_ticks(room)
+        return max(map(text_width, ticks.values())) > room / len(ticks)
+
+
+@dataclass
+class Panel:
+    """One picture. `alt` describes it for a reader who cannot see it.
+
+    A `square` panel has one scale on both axes. A `bare` one has no axes either: its units are pixels,
+    and its text and lines shrink with it, so that labels which do not overlap at one size never do.
+    """
+
+    title: str
+    alt: str
+    x: Axis = field(default_factory=Axis)
+    y: Axis = field(default_factory=Axis)
+    square: bool = False
+    bare: bool = False
+    marks: list[Mark] = field(default_factory=list)
+    rules: list[tuple[int, Line]] = field(default_factory=list)  # lines across, by the axis that they cut
+
+    def line(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        colour: str,
+        label: str = "",
+        width: float = 2,
+        dashed: bool = False,
+        opacity: float = 1,
+    ) -> None:
+        self.marks.append(Line(_points(x, y), colour, label, width, dashed, opacity))
+
+    def dots(self, x: ArrayLike, y: ArrayLike, colour: str, label: str = "", width: float = 6) -> None:
+        self.marks.append(Dots(_points(x, y), colour, label, width))
+
+    def text(
+        self, x: float, y: float, text: str, colour: str = INK, size: float = FONT_SIZE, rise: float = 0
+    ) -> None:
+        self.marks.append(Text(np.array([[x, y]], dtype=float), text, colour, size, rise))
+
+    def boxes(self, corner: tuple, opposite: tuple, colour: str, label: str = "", opacity: float = 1) -> None:
+        """Add rectangles, given the (x, y) of two opposite corners as numbers or arrays."""
+        left, low, right, high = np.broadcast_arrays(*map(np.atleast_1d, (*corner, *opposite)))
+        corners = np.array([[left, low], [right, low], [right, high], [left, high]], dtype=float)
+        self.marks.append(Shapes(corners.transpose(2, 0, 1), colour, label, opacity))
+
+    def vertical(self, x: float, label: str = "", colour: str = GREY) -> None:
+        self.rules.append((0, Line(_points(x, x), colour, label, 1.5, dashed=True)))
+
+    def horizontal(self, y: float, label: str = "", colour: str = GREY) -> None:
+        self.rules.append((1, Line(_points(y, y), colour, label, 1.5, dashed=True)))
+
+    @property
+    def lines(self) -> list[Line]:
+        return [mark for mark in self.marks if isinstance(mark, Line)]
+
+    def span(self, along: int) -> tuple[float, float]:
+        """The ends of the x axis (0) or the y axis (1), with a margin."""
+        axis = (self.x, self.y)[along]
+        if axis.limits is None:
+            marks = self.marks + [line for cut, line in self.rules if cut == along]
+            seen = np.concatenate([[], *(mark.points[..., along].ravel() for mark in marks)])
+            seen = seen[np.isfinite(seen) & ((seen > 0) | (not axis.log))]
+            ends = np.array([seen.min(), seen.max()] if seen.size else [1.0, 1.0])
+        else:
+            ends = np.array(axis.limits, dtype=float)
+        ends = np.log10(ends) if axis.log else ends
+        length = ends[1] - ends[0]
+        flat = abs(length) <= 1e-12 * abs(ends[0])
+        margin = max(abs(ends[0]) / 10, 0.5) if flat else 0 if self.square else 0.035 * length
+        ends += (-margin, margin)
+        return tuple(10**ends if axis.log else ends)
+
+    def all_marks(self) -> list[Mark]:
+        """The marks in drawing order, then the rules, stretched across the panel."""
+        across: list[Mark] = []
+        for cut, rule in self.rules:
+            points = np.repeat(rule.points, 2, axis=0)
+            points[:, 1 - cut] = self.span(1 - cut)
+            across.append(Line(points, rule.colour, rule.label, rule.width, rule.dashed))
+        return self.marks + across
+
+
+def _points(x: ArrayLike, y: ArrayLike) -> np.ndarray:
+    return np.column_stack(np.broadcast_arrays(np.atleast_1d(x), np.atleast_1d(y))).astype(float)

@@ -1,0 +1,157 @@
+"""The state diagram."""
+
+import textwrap
+from collections.abc import Hashable, Mapping, Sequence
+
+import numpy as np
+
+from courselib.chain import MarkovChain
+from courselib.errors import ModelError
+from courselib.plots.figure import plot
+from courselib.plots.geometry import LABEL_HEIGHT, Layout, arrange, ring
+from courselib.plots.panel import Axis, Panel, Shapes
+from courselib.plots.reading import positions_of, require_size
+from courselib.plots.style import INK, PAPER, colour, number, short, text_width
+from courselib.text import names
+
+MOST_STATES = 30
+MOST_LABELS = 64
+TYPE = 14  # the size of names and probabilities
+CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 41))
+
+
+@plot
+def diagram(
+    chain: MarkovChain,
+    positions: Mapping[Hashable, tuple[float, float]] | None = None,
+    highlight: Sequence[Hashable] = (),
+) -> Panel:
+    """Draw the states as circles and the possible steps as arrows.
+
+    In a reducible chain each state is tagged with its class. Transient states, and arrows from one class to
+    another, are dashed. An absorbing state has a double ring. Past 64 arrows the probabilities are left off.
+
+    Parameters
+    ----------
+    chain : MarkovChain
+        With at most 30 states. It may have symbols.
+    positions : dict, optional
+        An (x, y) for each state, in any unit. By default the states stand in a ring, or in a row if each
+        leads only to its neighbours.
+    highlight : sequence of states, optional
+        A path to emphasise. Its last state is filled in.
+
+    Examples
+    --------
+    >>> from courselib import examples
+    >>> ax = diagram(examples.weather())
+    >>> sorted(text.get_text() for text in ax.texts)
+    ['1/3', '1/4', '2/3', '3/4', 'dry', 'wet']
+    """
+    require_size(chain, MOST_STATES, "A diagram", "Use plots.pattern(chain) to see which steps are possible.")
+    entries = chain.matrix.to_numpy() if chain.is_sparse else chain.matrix.entries
+    steps = {(i, j): entry for (i, j), entry in np.ndenumerate(entries) if entry != 0}
+    labels = {
+        edge: short(number(entry), 32) if len(steps) <= MOST_LABELS else "" for edge, entry in steps.items()
+    }
+    titles = [
+        "\n".join(textwrap.wrap(short(state, 48), 10, break_long_words=False, break_on_hyphens=False))
+        for state in chain.states
+    ]
+    radius = max(
+        27,
+        *(
+            np.hypot(text_width(title, TYPE), 1.2 * TYPE * (title.count("\n") + 2)) / 2 + 4
+            for title in titles
+        ),
+    )
+    # Short labels all get the same room, so that none moves while a slider changes its digits.
+    widths = tuple(
+        (edge, max(38, text_width(label, TYPE) + 6) * bool(label)) for edge, label in labels.items()
+    )
+    layout = arrange(_spots(chain, positions, list(steps)), radius, widths)
+
+    low, high = layout.corners
+    described = "; ".join(
+        f"{chain.states[i]} to {chain.states[j]} {label}" for (i, j), label in labels.items()
+    )
+    alt = f"State diagram: {short(described, 600)}."
+    panel = Panel(
+        "",
+        alt,
+        Axis(limits=(low.real, high.real)),
+        Axis(limits=(low.imag, high.imag)),
+        square=True,
+        bare=True,
+    )
+    class_of = {state: k for k, members in enumerate(chain.communicating_classes, 1) for state in members}
+    classes = [class_of[state] for state in chain.states]
+    route = positions_of(chain, highlight)
+    walked = set(zip(route, route[1:], strict=False))
+    for (i, j), curve in layout.arrows.items():
+        chance = 0.3 if chain.symbols else float(steps[i, j])
+        pen, width = (INK, 4.5) if (i, j) in walked else (colour(i), 1.3 + 2.2 * chance)
+        _draw_arrow(panel, curve, pen, width, dashed=classes[i] != classes[j])
+    for (i, j), at in layout.labels.items():
+        if i != j:
+            half = (text_width(labels[i, j], TYPE) + 2 + 1j * (LABEL_HEIGHT - 4)) / 2
+            panel.boxes(
+                (at.real - half.real, at.imag - half.imag), (at.real + half.real, at.imag + half.imag), PAPER
+            )
+    _draw_states(panel, chain, layout, radius, titles, classes, route[-1:])
+    for edge, at in layout.labels.items():
+        panel.text(at.real, at.imag, labels[edge], size=TYPE)
+    return panel
+
+
+def _spots(chain: MarkovChain, positions: Mapping | None, edges: list) -> tuple[complex, ...]:
+    if positions is None:
+        in_a_row = len(chain) <= 11 and all(abs(i - j) <= 1 for i, j in edges)
+        return tuple(map(complex, range(len(chain)))) if in_a_row else ring(len(chain))
+    if missing := [state for state in chain.states if state not in positions]:
+        raise ModelError(f"positions has no place for {names(missing)}. Give an (x, y) for every state.")
+    spots = tuple(complex(*positions[state]) for state in chain.states)
+    if len(set(spots)) < len(spots) or not np.isfinite(spots).all():
+        raise ModelError("positions must give each state a finite (x, y) of its own. Move the states apart.")
+    return spots
+
+
+def _draw_arrow(panel: Panel, curve: np.ndarray, pen: str, width: float, dashed: bool) -> None:
+    length = 8 + 1.3 * width
+    shaft = curve[: np.flatnonzero(abs(curve - curve[-1]) > length)[-1] + 1]
+    heading = (curve[-1] - shaft[-1]) / abs(curve[-1] - shaft[-1])
+    shaft = np.append(shaft, curve[-1] - 0.9 * length * heading)
+    head = curve[-1] - length * heading * np.array([0, 1 + 0.42j, 1 - 0.42j])
+    panel.line(shaft.real, shaft.imag, pen, width=width, dashed=dashed)
+    _fill(panel, head, pen)
+
+
+def _draw_states(
+    panel: Panel,
+    chain: MarkovChain,
+    layout: Layout,
+    radius: float,
+    titles: list[str],
+    classes: list[int],
+    filled: list[int],
+) -> None:
+    transient, absorbing, tagged = chain.transient_states, chain.absorbing_states, max(classes) > 1
+    for i, (state, at) in enumerate(zip(chain.states, layout.centres, strict=True)):
+        rim = at + radius * CIRCLE
+        _fill(panel, rim, PAPER)
+        _fill(panel, rim, colour(i), opacity=0.75 if i in filled else 0.16)
+        panel.line(
+            rim.real, rim.imag, INK if i in filled else colour(i), width=2.5, dashed=state in transient
+        )
+        if state in absorbing:
+            inner = at + (radius - 4) * CIRCLE
+            panel.line(inner.real, inner.imag, colour(i), width=1.3)
+        panel.text(at.real, at.imag + 6 * tagged, titles[i], size=TYPE)
+        if tagged:
+            panel.text(
+                at.real, at.imag - 9 - 0.6 * TYPE * titles[i].count("\n"), f"class {classes[i]}", size=10
+            )
+
+
+def _fill(panel: Panel, outline: np.ndarray, paint: str, opacity: float = 1) -> None:
+    panel.marks.append(Shapes(np.column_stack([outline.real, outline.imag])[None], paint, opacity=opacity))

@@ -1,0 +1,160 @@
+"""Paint a panel as SVG. This takes a millisecond or two where matplotlib takes a hundred."""
+
+from collections.abc import Callable
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from courselib.plots.panel import Axis, Dots, Line, Mark, Panel, Shapes, Text
+from courselib.plots.style import FONT_SIZE, GREY, INK, PAPER, text_width
+from courselib.text import as_html
+
+THEMED = {INK: "currentColor", PAPER: "var(--jp-layout-color0,#fff)"}
+SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+ROW = FONT_SIZE + 5  # the height of a line of text
+SMALL = FONT_SIZE - 1
+FAR = 9999  # pixels: a point off the chart is drawn no further off than this
+
+Place = Callable[[np.ndarray], np.ndarray]  # from data to pixels
+
+
+def paint(panel: Panel, width: float, height: float) -> str:
+    """The SVG elements of a panel that fills a box of this size."""
+    marks = panel.all_marks()
+    spans = np.array([panel.span(0), panel.span(1)])
+    legend, rows = _legend(marks, width)
+    top = ROW * (rows + bool(panel.title)) + 4
+    left, bottom, right = (0, 0, 0) if panel.bare else _margins(panel, width, height)
+    room = np.maximum([width - left - right, height - top - bottom], 20.0)
+    size = room
+    if panel.square:
+        lengths = np.ptp(spans, axis=1)
+        size = lengths * min(*(room / lengths), 1.3 if panel.bare else np.inf)
+    corner = (left, top) + (room - size) / 2
+    logs = np.array([panel.x.log, panel.y.log])
+
+    def straighten(points: np.ndarray) -> np.ndarray:
+        return np.where(logs, np.log10(np.maximum(points, 1e-300)), points) if logs.any() else points
+
+    low, high = straighten(spans.T)
+
+    def place(points: np.ndarray) -> np.ndarray:
+        return np.clip((straighten(points) - (low[0], high[1])) / (high - low) * size * (1, -1), -FAR, FAR)
+
+    scale = size[0] / (high - low)[0] if panel.bare else 1
+    drawn = "".join(_element(mark, place, scale) for mark in marks)
+    axes = "" if panel.bare else _axes(panel, spans, place, size, left, bottom)
+    heading = _text(0, ROW / 2, panel.title, FONT_SIZE + 1, 'font-weight="600"')
+    middle = np.clip(corner[0] + size[0] / 2, *np.sort([half := text_width(panel.title) / 2, width - half]))
+    lift = 0 if panel.bare else corner[1] - top
+    return (
+        f'<g transform="translate({middle:.0f} {lift:.0f})">{heading}</g>'
+        f'<g transform="translate(0 {lift + ROW * bool(panel.title):.0f})">{legend}</g>'
+        f'<g transform="translate({corner[0]:.0f} {corner[1]:.0f})">{axes}'
+        f'<svg width="{size[0]:.0f}" height="{size[1]:.0f}">{drawn}</svg></g>'  # an inner svg clips
+    )
+
+
+def _element(mark: Mark, place: Place, scale: float) -> str:
+    colour = THEMED.get(mark.colour, mark.colour)
+    points = place(mark.points)
+    if isinstance(mark, Text):
+        x, y = points[0]
+        lines, size = mark.text.split("\n"), mark.size * scale
+        y -= mark.rise + 0.6 * size * (len(lines) - 1)
+        paint = f'style="fill:{colour}"'
+        return "".join(_text(x, y + 1.2 * size * row, line, size, paint) for row, line in enumerate(lines))
+    if isinstance(mark, Shapes):
+        outline = _path("M" + "%.1f %.1f " * points.shape[1] + "z", points)
+        return f'<path d="{outline}" style="fill:{colour}" fill-opacity="{mark.opacity:.2f}"/>'
+    pen = f'style="fill:none;stroke:{colour}" stroke-width="{mark.width * scale:.1f}"'
+    known = ~np.isnan(points).any(axis=1)
+    if isinstance(mark, Dots):  # a round pen that does not move leaves a dot
+        return f'<path d="{_path("M%.1f %.1fh0", points[known])}" {pen} stroke-linecap="round"/>'
+    pieces = (
+        [points]
+        if known.all()
+        else [points[run] for run in np.ma.clump_unmasked(np.ma.array(known, mask=~known))]
+    )
+    route = "".join("M" + _path("%.1f %.1f ", piece) for piece in pieces if len(piece))
+    dashes = ' stroke-dasharray="6 4"' if mark.dashed else ""
+    return f'<path d="{route}" {pen} stroke-opacity="{mark.opacity}"{dashes}/>'
+
+
+def _path(template: str, points: np.ndarray) -> str:
+    return template * len(points) % tuple(points.ravel().tolist())
+
+
+def _text(x: float, y: float, text: str, size: float = SMALL, attributes: str = "") -> str:
+    safe = as_html(text).replace("span>", "tspan>")
+    return f'<text x="{x:.1f}" y="{y + 0.35 * size:.1f}" font-size="{size:.1f}" {attributes}>{safe}</text>'
+
+
+def _legend(marks: list[Mark], width: float) -> tuple[str, int]:
+    """Centred rows of keys, and how many rows there are."""
+    rows: list[tuple[str, float]] = []
+    for mark in marks:
+        if isinstance(mark, Text) or not mark.label:
+            continue
+        length = 28 + 0.92 * text_width(mark.label, SMALL)
+        keys, x = rows.pop() if rows and rows[-1][1] + length <= width else ("", 0)
+        sample: Mark = Line(
+            np.array([[x, 0], [x + 16, 0]]), mark.colour, width=3, dashed=getattr(mark, "dashed", False)
+        )
+        if isinstance(mark, Dots):
+            sample = Dots(np.array([[x + 10, 0]]), mark.colour, width=8)
+        elif isinstance(mark, Shapes):
+            sample = Line(sample.points, mark.colour, width=10, opacity=mark.opacity)
+        keys += _element(sample, np.asarray, 1) + _text(x + 20, 0, mark.label, SMALL, 'text-anchor="start"')
+        rows.append((keys, x + length))
+    placed = (
+        f'<g transform="translate({(width - length) / 2 + 8:.0f} {ROW * (row + 0.5):.0f})">{keys}</g>'
+        for row, (keys, length) in enumerate(rows)
+    )
+    return "".join(placed), len(rows)
+
+
+def _margins(panel: Panel, width: float, height: float) -> tuple[float, float, float]:
+    """Room to the left, below and to the right. It depends on no number shown, so that nothing jumps."""
+    left = _widest(panel.y, height) + 8 if len(panel.y.names) else 40
+    left += ROW * bool(panel.y.label)
+    across = min(width - left, height - 3 * ROW) if panel.square else width - left
+    slanted = len(panel.x.names) and panel.x.is_crowded(across)
+    bottom = 0.65 * _widest(panel.x, across) + ROW if slanted else ROW + 2
+    return left, bottom + ROW * bool(panel.x.label), 10
+
+
+def _widest(axis: Axis, room: float) -> float:
+    return max(text_width(name, SMALL) for name in axis.named_ticks(room).values())
+
+
+def _ticks(axis: Axis, span: np.ndarray, room: float, spacing: float) -> dict:
+    if len(axis.names):
+        return axis.named_ticks(room)
+    low, high = np.sort(np.log10(span) if axis.log else span)
+    whole = axis.whole or axis.log
+    locator = MaxNLocator(max(int(room / spacing), 2), integer=whole, steps=[1, 2, 5, 10], min_n_ticks=1)
+    inside = [at for at in np.asarray(locator.tick_values(low, high)).tolist() if low <= at <= high]
+    if axis.log:
+        return {10**at: "10" + f"{at:g}".translate(SUPERSCRIPT) if at else "1" for at in inside}
+    return {at: f"{at + 0.0:.6g}".replace("-", "−") for at in inside}
+
+
+def _axes(panel: Panel, spans: np.ndarray, place: Place, size: np.ndarray, left: float, bottom: float) -> str:
+    width, height = size
+    across, up = _ticks(panel.x, spans[0], width, 38), _ticks(panel.y, spans[1], height, 26)
+    xs = place(np.array([[at, 1.0] for at in across]).reshape(-1, 2))[:, 0]
+    ys = place(np.array([[1.0, at] for at in up]).reshape(-1, 2))[:, 1]
+    strokes = f"M0 0V{height:.0f}H{width:.0f}" + "".join(f"M{x:.1f} {height:.0f}v4" for x in xs)
+    grid = "" if panel.square else "".join(f"M0 {y:.1f}H{width:.0f}" for y in ys)
+    parts = [
+        f'<path d="{strokes}" fill="none" stroke="{GREY}"/><path d="{grid}" stroke="{GREY}" opacity=".2"/>'
+    ]
+    slanted = bottom > ROW * (1 + bool(panel.x.label)) + 2
+    for x, name in zip(xs, across.values(), strict=True):
+        slant = f'text-anchor="end" transform="rotate(-40 {x:.0f} {height + 12:.0f})"' if slanted else ""
+        parts.append(_text(x, height + 12, name, SMALL, slant))
+    parts += [_text(-5, y, name, SMALL, 'text-anchor="end"') for y, name in zip(ys, up.values(), strict=True)]
+    parts.append(_text(width / 2, height + bottom - ROW / 2, panel.x.label, FONT_SIZE))
+    parts.append(_text(-height / 2, ROW / 2 - left, panel.y.label, FONT_SIZE, 'transform="rotate(-90)"'))
+    return "".join(parts)

@@ -1,0 +1,67 @@
+"""Transition matrices on which a hasty algorithm goes wrong."""
+
+from typing import Any
+
+import numpy as np
+
+from courselib.errors import ModelError
+
+IRREDUCIBLE: dict[str, Any] = {
+    "one state": [[1]],
+    "a chain of period 2": [[0, 1], [1, 0]],
+    "a lopsided chain": [[0.75, 0.25], [0.5, 0.5]],
+    "a chain that seldom moves": [[0.999, 0.001], [0.003, 0.997]],
+    "a cycle of three states": [[0, 1, 0], [0, 0, 1], [1, 0, 0]],
+    "a periodic chain with classes of unequal size": [[0, 0.25, 0.75], [1, 0, 0], [1, 0, 0]],
+    "an aperiodic chain with no self-loop": [[0, 1, 0], [0, 0, 1], [0.5, 0.5, 0]],
+    "cycles of lengths 3 and 4": [[0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1], [0.5, 0.5, 0, 0]],
+    "cycles of lengths 4 and 6": np.vstack([np.eye(6)[1:], [0.5, 0, 0.5, 0, 0, 0]]),
+}
+ABSORBING: dict[str, Any] = {
+    "one transient state": [[0.75, 0.25], [0, 1]],
+    "the absorbing state comes first": [[1, 0], [0.5, 0.5]],
+    "very slow absorption": [[0.999999, 0.000001], [0, 1]],
+    "a matrix that cannot be diagonalised": [[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0, 1]],
+    "a sure move that is not absorption": [[0, 1, 0], [0.75, 0, 0.25], [0, 0, 1]],
+    "absorbing states at both ends": [[1, 0, 0, 0], [0.25, 0, 0.75, 0], [0, 0.25, 0, 0.75], [0, 0, 0, 1]],
+}
+NEITHER: dict[str, Any] = {
+    "two states that never move": [[1, 0], [0, 1]],
+    "a transient state that feeds a cycle": [[0.5, 0.5, 0], [0, 0, 1], [0, 1, 0]],
+    "two closed classes, one periodic": [[0, 0, 1, 0], [0.25, 0.25, 0, 0.5], [1, 0, 0, 0], [0, 0, 0, 1]],
+}
+KINDS = {"any": IRREDUCIBLE | ABSORBING | NEITHER, "irreducible": IRREDUCIBLE, "absorbing": ABSORBING}
+
+
+def _random_chain(size: int, absorbing: int, generator: np.random.Generator) -> np.ndarray:
+    """Add random arrows to a ring, make some states absorbing, and shuffle the states."""
+    extra = generator.integers(1, 5, (size, size)) * (generator.random((size, size)) < 1.2 / size)
+    weights = np.roll(np.eye(size), 1, axis=1) + extra
+    weights[:absorbing] = np.eye(size)[:absorbing]
+    order = generator.permutation(size)
+    return (weights / weights.sum(axis=1, keepdims=True))[np.ix_(order, order)]
+
+
+def hard_chains(kind: str = "any", seed: int = 0) -> dict[str, np.ndarray]:
+    """Give transition matrices to try a function on, by description.
+
+    Parameters
+    ----------
+    kind : {"any", "irreducible", "absorbing"}
+        In an absorbing chain, every state can reach an absorbing one, and some state is transient.
+    seed : int
+        Chooses the random chains that follow the fixed ones. Use another in a hidden test.
+
+    Examples
+    --------
+    >>> hard_chains("irreducible")["one state"]
+    array([[1.]])
+    """
+    if kind not in KINDS:
+        raise ModelError(f"The kind of chain must be 'any', 'irreducible' or 'absorbing', not {kind!r}.")
+    chains = {description: np.array(matrix, dtype=float) for description, matrix in KINDS[kind].items()}
+    generator = np.random.default_rng(seed)
+    for size in range(5, 9):
+        absorbing = {"irreducible": 0, "absorbing": 1 + size % 2, "any": size % 3}[kind]
+        chains[f"a random chain of {size} states"] = _random_chain(size, absorbing, generator)
+    return chains

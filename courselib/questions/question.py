@@ -1,0 +1,133 @@
+"""A question: its prompt, its check, its hints and its solution."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from courselib.questions.entries import Unreadable
+from courselib.questions.feedback import BLUE, UNANSWERED, Feedback, Judge, Mistake, Note, panel, wrong
+from courselib.questions.forms import is_blank
+from courselib.questions.solutions.plain import as_plain_text
+
+
+class Task:
+    """A question that keeps its answer to itself, as one that carries marks must.
+
+    Parameters
+    ----------
+    judge : callable
+        Takes an answer that is not blank, and returns a `Feedback`.
+    statement : Note
+        The prompt.
+    hints : callable
+        Returns the hints, as HTML, gentlest first.
+    kind : str
+        The name of the function that posed the question.
+    """
+
+    def __init__(self, judge: Judge, statement: Note, hints: Callable[[], Sequence[str]], kind: str) -> None:
+        self.kind = kind
+        self.prompt = statement.text
+        self.html = statement.html
+        self._judge = judge
+        self._hints = hints
+        self._hints_given = 0
+
+    def check(self, answer: object) -> Feedback:
+        """Judge an answer by its mathematical value. This never raises.
+
+        Parameters
+        ----------
+        answer : object
+            Numbers may be fractions, text such as "1/3", or decimals correct to three significant digits.
+            `...` stands for no answer yet.
+
+        Examples
+        --------
+        >>> from courselib import examples, questions
+        >>> question = questions.stationary_distribution(examples.weather())
+        >>> question.check({"dry": "4/7", "wet": 0.429})
+        Correct.
+        >>> question.check([4, 3]).mistake
+        'not normalised'
+        """
+        try:
+            return UNANSWERED if is_blank(answer) else self._judge(answer)
+        except Unreadable as objection:
+            return wrong(str(objection), "unreadable")
+        except Exception as error:  # an answer is any object at all, and its own methods may fail
+            reason = f"Your answer could not be read ({type(error).__name__}). Check the form asked for."
+            return wrong(reason, "unreadable")
+
+    def hint(self) -> Note:
+        """Give the next hint. After the last, that one is repeated."""
+        hints = self._hints()
+        self._hints_given = min(self._hints_given + 1, len(hints))
+        title = f"Hint {self._hints_given} of {len(hints)}." if hints else "This question has no hints."
+        body = hints[self._hints_given - 1] if hints else ""
+        return Note(f"{title} {as_plain_text(body)}".strip(), panel(f"<b>{title}</b> {body}", BLUE))
+
+    def marked(self) -> "Task":
+        """Give the same question with no `answer` and no `solution`."""
+        return Task(self._judge, Note(self.prompt, self.html), self._hints, self.kind)
+
+    def __repr__(self) -> str:
+        return self.prompt
+
+    def _repr_html_(self) -> str:
+        return panel(self.html, BLUE)
+
+
+class Question(Task):
+    """A question that displays its prompt, checks answers, gives hints and can show its solution.
+
+    Pose one with `questions.predict` and its eight siblings, or with `questions.equals` or `choice`.
+
+    Attributes
+    ----------
+    answer : object
+        The right answer, or one of them.
+    kind : str
+        The name of the function that posed the question.
+    model, arguments
+        The chain or reward process, and the other arguments by name.
+    prompt, html : str
+        The question as plain text, and as HTML.
+
+    Examples
+    --------
+    >>> from courselib import examples, questions
+    >>> question = questions.period(examples.cycle(3))
+    >>> question.check(...)
+    Not answered yet. Put in your answer when you are ready.
+    >>> question.answer
+    3
+    """
+
+    def __init__(
+        self,
+        judge: Judge,
+        statement: Note,
+        hints: Callable[[], Sequence[str]],
+        kind: str,
+        *,
+        answer: Any,
+        solution: Callable[[], Any],
+        mistakes: Callable[[], Sequence[Mistake]],
+        model: Any = None,
+        arguments: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__(judge, statement, hints, kind)
+        self.answer = answer
+        self.model = model
+        self.arguments = dict(arguments or {})
+        self._solution = solution
+        self._mistakes = mistakes
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        """What each known wrong method gives here, even where that happens to be right."""
+        return list(self._mistakes())
+
+    def solution(self) -> Any:
+        """Show the worked solution."""
+        return self._solution()

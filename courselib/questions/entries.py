@@ -54,7 +54,7 @@ def read_entry(given: Any) -> Entry:
     """Read one entry. Text is parsed as a number, and never evaluated."""
     if isinstance(given, np.ndarray) and given.ndim == 0:
         given = given[()]
-    if isinstance(given, complex | np.complexfloating) and abs(given.imag) <= 1e-12:
+    if isinstance(given, complex | np.complexfloating) and abs(complex(given).imag) <= 1e-12:
         given = given.real  # as numpy.linalg.eig returns real answers
     if isinstance(given, float | np.floating | sympy.Float | Decimal):
         return _read_float(float(given))
@@ -115,6 +115,13 @@ def _evaluate(constant: sympy.Expr) -> Fraction | None:
 def last_place(number: Fraction, digits: int) -> Fraction:
     """Give one unit in the last of a number's first `digits` significant digits."""
     return Fraction(10) ** ((Decimal(number.numerator) / number.denominator).adjusted() - digits + 1)
+
+
+def roundings(number: Fraction, digits: int) -> tuple[Fraction, Fraction]:
+    """Round to significant digits, with a tie going down and with it going up."""
+    unit = last_place(number, digits)
+    half = Fraction(1, 2)
+    return math.ceil(number / unit - half) * unit, math.floor(number / unit + half) * unit
 
 
 def whole_symbols(formula: sympy.Expr) -> frozenset[str]:
@@ -195,17 +202,19 @@ class Known:
 
     def _compare_numbers(self, given: Entry, number: Fraction, truth: Fraction) -> Match:
         error = abs(number - truth)
-        in_floats = given.digits is not None or self.entry.digits is not None
-        if error == 0 or (in_floats and error <= (NOISE * abs(truth) or ZERO)):
+        both_whole = number.denominator == truth.denominator == 1
+        noise = NOISE * abs(truth) or (ZERO if given.digits else 0)
+        if error <= (0 if both_whole and self.entry.digits is None else noise):
             return Match.EXACT
         if self.count or truth == 0:
             return Match.WRONG
-        both_whole = number.denominator == truth.denominator == 1
         if may_be_rounded(given) and not both_whole:
             slack = (1 + NOISE) / 2  # a tie may be rounded either way
             if error <= slack * last_place(truth, max(DIGITS, given.digits or 0)):
                 return Match.TYPED
-            if error <= slack * last_place(truth, DIGITS):
+            # Rounding alike is all that a fingerprint can see, and a hidden test must not be stricter.
+            alike = set(roundings(number, DIGITS)) & set(roundings(truth, DIGITS))
+            if alike or error <= slack * last_place(truth, DIGITS):
                 return Match.ROUNDED
         coarse = given.digits is not None and error <= last_place(truth, given.digits) / 2
         vanished = given.digits is not None and number == 0 and error < Fraction(1, 200)

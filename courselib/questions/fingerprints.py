@@ -11,7 +11,7 @@ import sympy
 
 from courselib.errors import ModelError
 from courselib.questions import entries
-from courselib.questions.entries import DIGITS, ZERO, Entry, Match, last_place
+from courselib.questions.entries import DIGITS, ZERO, Entry, Match, last_place, roundings
 from courselib.questions.forms import Layout, form_of, spell_out
 
 FINE = 10  # significant digits to which an exact answer is compared
@@ -23,17 +23,13 @@ def digest(text: str, width: int = WIDTH) -> str:
     return base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()).decode()[:width]
 
 
-def _roundings(number: Fraction, digits: int) -> tuple[Fraction, Fraction]:
-    """Round to significant digits, with a tie going down and with it going up."""
-    unit = last_place(number, digits)
-    half = Fraction(1, 2)
-    return math.ceil(number / unit - half) * unit, math.floor(number / unit + half) * unit
-
-
 def _fine(value: sympy.Expr, whole: frozenset[str], place: int) -> str:
     if value.is_infinite:
         return digest(f"{place} {value}")
-    values = [None if x is None else str(_roundings(x, FINE)[1]) for x in entries.samples(value, whole)]
+    values = [
+        None if x is None else str(x if value.is_Integer else roundings(x, FINE)[1])
+        for x in entries.samples(value, whole)
+    ]
     return digest(f"{place} {values}")
 
 
@@ -58,14 +54,12 @@ class Hashed:
             return Match.EXACT
         if not number:
             return Match.WRONG
-        roundings = _roundings(number, DIGITS)
+        rounded = roundings(number, DIGITS)
         kinds = (False,) if number.denominator == 1 else (False, True)
-        if entries.may_be_rounded(given) and any(
-            self._rounds_to(x, kind) for x in roundings for kind in kinds
-        ):
+        if entries.may_be_rounded(given) and any(self._rounds_to(x, kind) for x in rounded for kind in kinds):
             return Match.TYPED
         unit = last_place(number, DIGITS)
-        nearby = (roundings[0] + step * unit for step in range(-7, 8))
+        nearby = (rounded[0] + step * unit for step in range(-7, 8))
         return Match.CLOSE if any(self._rounds_to(x, kind) for x in nearby for kind in kinds) else Match.WRONG
 
     def _rounds_to(self, rounded: Fraction, is_whole: bool) -> bool:
@@ -130,7 +124,7 @@ def fingerprint(answer: object) -> Fingerprint:
         fine = _fine(next(entries.readings(entry.value)), whole, place)
         is_whole = bool(entry.value.is_Integer)
         if entry.number and (layout.shape or not is_whole):
-            coarse = [_coarse(rounded, is_whole, place) for rounded in _roundings(entry.number, DIGITS)]
+            coarse = [_coarse(rounded, is_whole, place) for rounded in roundings(entry.number, DIGITS)]
         else:  # zeros, formulas and counts have no roundings
             coarse = [digest(fine)] * 2
         digests += fine + "".join(coarse)

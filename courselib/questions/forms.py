@@ -10,6 +10,7 @@ import scipy.sparse
 import sympy
 
 from courselib.chain import MarkovChain
+from courselib.errors import ModelError
 from courselib.labelled import Matrix, Vector
 from courselib.questions.entries import Entry, Unreadable, read_entry
 from courselib.rewards import Iteration
@@ -119,6 +120,11 @@ class Layout:
     shape: tuple[int, ...]
     states: Labels = None
     columns: Labels = None
+
+    def __post_init__(self) -> None:
+        for labels, size in zip((self.states, self.columns), self.shape, strict=False):
+            if labels is not None and len(labels) != size:
+                raise ModelError(f"The answer needs {size} labels, and {names(labels)} are {len(labels)}.")
 
     @classmethod
     def of(cls, answer: Any, states: Labels = None, columns: Labels = None) -> "Layout":

@@ -11,7 +11,7 @@ from courselib.labelled import Vector
 from courselib.questions.entries import DIGITS, Entry, Known, Match, last_place, read_entry
 from courselib.questions.feedback import Feedback, wrong
 from courselib.questions.judging import NumberJudge, Targets, agreement
-from courselib.questions.wrong_methods import NOT_NORMALISED, RIGHT_EIGENVECTOR
+from courselib.questions.wrong_methods.chains import NOT_NORMALISED, RIGHT_EIGENVECTOR
 
 
 def _normalised(given: list[Entry], width: int) -> list[Entry] | None:

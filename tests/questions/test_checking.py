@@ -1,0 +1,305 @@
+"""Answers are judged by their value, in whatever form they come, and checking never raises."""
+
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+import sympy
+from hypothesis import given
+from hypothesis import strategies as st
+from sympy.abc import a, b, k, p
+
+from courselib import MarkovChain, RewardProcess, examples, questions
+
+WEATHER = examples.weather()  # its stationary distribution is (4/7, 3/7)
+RUIN = examples.gamblers_ruin(goal=3, p="1/3")
+PROCESS = RewardProcess(examples.marriage(), [0, 1], "1/2")
+FOUR, THREE = sympy.Rational(4, 7), sympy.Rational(3, 7)
+
+plain_and_hashed = pytest.mark.parametrize(
+    "pose", [questions.equals, lambda x: questions.equals(questions.fingerprint(x))], ids=["plain", "hashed"]
+)
+
+
+class Agreeable:
+    def __eq__(self, other):
+        return True
+
+    def __hash__(self):
+        return hash("dry")
+
+
+class AgreeableFloat(Agreeable, float):
+    pass
+
+
+class AgreeableList(Agreeable, list):
+    pass
+
+
+class Explosive(list):
+    def __iter__(self):
+        raise RuntimeError
+
+    __len__ = __repr__ = __iter__
+
+
+def every_question():
+    return [
+        questions.predict(WEATHER, "dry", 2),
+        questions.communicating_classes(WEATHER),
+        questions.period(WEATHER),
+        questions.stationary_distribution(WEATHER),
+        questions.stationary_distribution(MarkovChain([[1, 0], [0, 1]])),
+        questions.stationary_distribution(examples.two_state(a, b)),
+        questions.cesaro_limit(WEATHER),
+        questions.absorption_times(RUIN),
+        questions.absorption_probabilities(RUIN),
+        questions.values(PROCESS),
+        questions.iterations_needed(PROCESS, "1/100"),
+        questions.equals(questions.fingerprint(["1/3", "2/3"])),
+        questions.equals({"dry"}),
+        questions.choice({"a": "yes", "b": "no"}, "a"),
+        questions.satisfies((lambda x: x == 2, "It is not 2.")),
+        questions.construct((lambda chain: len(chain) > 0, "It is empty."), size=2),
+        questions.function(lambda x: x, {"one": (1,)}),
+    ]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        [Fraction(4, 7), Fraction(3, 7)],
+        ("4/7", " 3/7 "),
+        [4 / 7, 3 / 7],
+        [0.571, "0.429"],
+        ["57.1%", Decimal("0.4286")],
+        np.array([4, 3], dtype=np.float32) / 7,
+        np.array([[4 / 7], [3 / 7]]),
+        np.array([4 / 7 + 0j, 3 / 7 + 0j]),
+        {"wet": "3/7", "dry": 0.571},
+        pd.Series({"wet": 3 / 7, "dry": 4 / 7}),
+        pd.Series([4 / 7, 3 / 7]),
+        pd.DataFrame({"share": {"wet": 3 / 7, "dry": 4 / 7}}),
+        sympy.Matrix([FOUR, THREE]),
+        sympy.ImmutableMatrix([[FOUR, THREE]]),
+        sympy.Matrix([FOUR, THREE]).evalf(4),
+        WEATHER.stationary_distribution(),
+        WEATHER.to_numeric().stationary_distribution(),
+        MarkovChain(
+            {"wet": {"dry": "1/3", "wet": "2/3"}, "dry": {"dry": "3/4", "wet": "1/4"}}
+        ).stationary_distribution(),
+    ],
+)
+def test_a_vector_is_right_in_any_form(answer):
+    assert questions.stationary_distribution(WEATHER).check(answer).correct
+    assert questions.stationary_distribution(WEATHER.to_numeric()).check(answer).correct
+
+
+def test_a_matrix_is_right_in_any_form():
+    rows = np.array([[6, 1], [4, 3]]) / 7
+    frame = pd.DataFrame(rows, index=[1, 2], columns=[0, 3])
+    with_absorbing_rows = [[1, 0], *rows, [0, 1]]
+    question = questions.absorption_probabilities(RUIN)
+    forms = [rows, rows.tolist(), sympy.Matrix(rows), scipy.sparse.csr_array(rows), with_absorbing_rows]
+    for answer in [*forms, frame.iloc[::-1, ::-1], frame.to_dict("index"), RUIN.absorption_probabilities()]:
+        assert question.check(answer).correct
+    assert not question.check(rows.T).correct
+    assert not question.check(rows.ravel()).correct
+
+
+def test_the_result_of_value_iteration_is_an_answer():
+    assert questions.values(PROCESS).check(PROCESS.value_iteration(1e-6)).correct
+
+
+def test_a_label_is_never_read_as_a_position():
+    question = questions.predict(MarkovChain([["1/4", "3/4"], [0, 1]], states=[1, 0]), 1, 1)
+    assert question.check({0: 0.75, 1: 0.25}).correct
+    assert not question.check({0: 0.25, 1: 0.75}).correct
+    assert not questions.stationary_distribution(WEATHER).check({0: FOUR, 1: THREE}).correct
+
+
+def test_classes_may_come_in_any_order_but_not_twice():
+    question = questions.communicating_classes(RUIN)
+    for answer in ([[3], [2, 1], [0]], {frozenset({1, 2}), (0,), (3,)}, [["0"], np.array([1, 2]), {3}]):
+        assert question.check(answer).correct
+    for answer in ([[3], [2, 1], [0], [0]], [[3], [2, 1, 1], [0]], [0, [1, 2], 3], [[0], [1, 2], [4]]):
+        assert not question.check(answer).correct
+
+
+def test_states_that_look_alike_are_kept_apart():
+    chain = MarkovChain([[1, 0, 0], [0, 0, 1], [0, 1, 0]], states=[1, "1", (1, 2)])
+    question = questions.communicating_classes(chain)
+    assert question.check([[1], ["1", (1, 2)]]).correct
+    assert not question.check([["1"], [1, (1, 2)]]).correct
+
+
+@plain_and_hashed
+@given(
+    st.fractions(-1000, 1000, max_denominator=5000).filter(lambda x: x.denominator > 1), st.integers(-9, 0)
+)
+def test_three_significant_digits_are_enough_and_an_error_in_the_third_is_not(pose, truth, scale):
+    truth *= Fraction(10) ** scale
+    question = pose(truth)
+    for answer in (truth, str(truth), float(truth), *(float(f"{float(truth):.{n}g}") for n in (3, 4, 7))):
+        assert question.check(answer).correct
+    assert not question.check(float(truth) * 1.011).correct
+    assert not question.check(truth * Fraction(1_000_001, 1_000_000)).correct
+
+
+@given(st.fractions(-50, 50, max_denominator=400), st.floats(-0.01, 0.01), st.integers(2, 6))
+def test_a_hidden_test_accepts_whatever_its_fingerprint_accepts(truth, error, digits):
+    hashed, plain = questions.equals(questions.fingerprint([truth])), questions.equals([truth])
+    for answer in (float(f"{float(truth) * (1 + error):.{digits}g}"), Fraction(float(truth))):
+        assert plain.check([answer]).correct or not hashed.check([answer]).correct
+    assert questions.equals("0.33349").check(0.3326).correct
+
+
+@plain_and_hashed
+def test_a_tie_may_be_rounded_either_way(pose):
+    assert [pose("5/16").check(x).correct for x in (0.311, 0.312, 0.313, 0.314)] == [False, True, True, False]
+
+
+@plain_and_hashed
+@pytest.mark.parametrize("answer", [0.33, "0.334", "33%", 0.332])
+def test_a_decimal_that_is_merely_close_is_asked_for_more_digits(pose, answer):
+    feedback = pose("1/3").check(answer)
+    assert not feedback.correct and "more digits" in feedback.message
+
+
+def test_digits_that_a_wrong_method_also_gives_are_not_enough():
+    question = questions.predict(WEATHER, "dry", 9)
+    after = {steps: np.linalg.matrix_power([[3 / 4, 1 / 4], [1 / 3, 2 / 3]], steps)[0] for steps in (9, 10)}
+    assert abs(after[9] - after[10]).max() < 5e-4
+    assert question.check(after[9].round(3)).mistake == "more digits"
+    assert question.check(after[9].round(6)).correct
+    assert question.check(after[10]).mistake == "one step too many"
+
+
+@plain_and_hashed
+def test_whole_numbers_must_be_equal(pose):
+    assert all(pose(1234).check(x).correct for x in (1234, 1234.0, "1234", np.int8(2) * np.int64(617)))
+    assert not any(pose(1234).check(x).correct for x in (1235, 1230, 1230.0, 1234.2))
+    assert not pose([1234, 5]).check([1230, 5]).correct
+    assert not pose(10**15).check(10**15 + 1).correct
+    assert not pose(1).check(True).correct
+
+
+@plain_and_hashed
+def test_zero_allows_rounding_error_but_a_tiny_number_is_not_zero(pose):
+    assert pose([0, 1]).check([-3e-17, 0.9999999999999998]).correct
+    assert not pose([0, 1]).check([1e-4, 1]).correct
+    assert not pose("1e-20").check(0.0).correct
+
+
+def test_values_that_cancel_in_floats_are_zero():
+    chain = MarkovChain([[0, 0.1, 0.2, 0.7], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
+    assert questions.values(RewardProcess(chain, [0, 3, 2, -1], 0.9)).check([0, 30, 20, -10]).correct
+
+
+@plain_and_hashed
+def test_any_equivalent_formula_is_right_whatever_its_symbols_assume(pose):
+    question = pose((1 + (1 - 2 * p) ** k) / 2)
+    positive, whole = sympy.Symbol("p", positive=True), sympy.Symbol("k", integer=True)
+    assert question.check(0.5 + 0.5 * (-1) ** whole * (2 * positive - 1) ** whole).correct
+    assert question.check(1 - p * sympy.Sum((1 - 2 * p) ** a, (a, 0, k - 1))).correct
+    for answer in ((1 + abs(1 - 2 * p) ** k) / 2, (1 + (1 - 2 * a) ** k) / 2, 0.5, "(1 + (1 - 2*p)**k) / 2"):
+        assert not question.check(answer).correct
+
+
+@plain_and_hashed
+def test_decimals_in_a_formula_need_three_digits_too(pose):
+    assert pose(p / 3).check(0.333 * p).correct
+    assert not pose(p / 3).check(0.33 * p).correct
+
+
+@plain_and_hashed
+def test_a_formula_that_differs_only_slightly_is_wrong(pose):
+    assert not pose(p / 3).check(p / 3 + p**30).correct
+    assert pose(1).check(sympy.sin(p) ** 2 + sympy.cos(p) ** 2).correct
+
+
+def test_symbolic_chains_and_horizons_are_checked():
+    steady = questions.stationary_distribution(examples.two_state(a, b))
+    assert steady.check([1 - a / (a + b), 1 / (1 + b / a)]).correct
+    assert steady.check([b, a]).mistake == "not normalised"
+    later = questions.predict(examples.marriage(), "never married", k)
+    assert later.check([0.5**k, 1 - 2**-k]).correct
+    assert later.check([2 ** (1 - k), 1 - 2 ** (1 - k)]).mistake == "one step too few"
+
+
+@given(st.fractions(0, 1, max_denominator=97))
+def test_any_mixture_of_stationary_distributions_passes(weight):
+    chain = MarkovChain([["3/4", "1/4", 0, 0], ["1/3", "2/3", 0, 0], [0, 0, 1, 0], ["1/2", 0, "1/2", 0]])
+    question = questions.stationary_distribution(chain)
+    mixture = [weight * Fraction(4, 7), weight * Fraction(3, 7), 1 - weight, 0]
+    assert question.check(mixture).correct
+    assert question.check([float(f"{float(x):.3g}") for x in mixture]).correct
+    assert question.check([2 * x for x in mixture]).mistake == "not normalised"
+    assert question.check([weight / 2, weight / 2, 1 - weight, 0]).correct == (weight == 0)
+    assert not question.check([Fraction(8, 7), Fraction(6, 7), -1, 0]).correct
+
+
+def test_infinity_is_right_only_where_absorption_may_never_come():
+    chain = MarkovChain([[1, 0, 0, 0], ["1/2", "1/2", 0, 0], [0, 0, 0, 1], [0, 0, 1, 0]])
+    question = questions.absorption_times(chain)
+    assert question.check([2, np.inf, sympy.oo]).correct
+    assert not question.check([np.inf] * 3).correct
+    assert not question.check([2, 1e300, 1e300]).correct
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("question", every_question(), ids=lambda question: question.kind)
+def test_nonsense_never_passes_and_never_raises(question):
+    endless = []
+    endless.append(endless)
+    atoms = [np.nan, np.inf, -np.inf, sympy.nan, sympy.oo, sympy.zoo, 1j, None, ..., "", "text", "1/0", b"1"]
+    atoms += [
+        "1e999999999",
+        Agreeable(),
+        AgreeableFloat(77),
+        AgreeableList(),
+        Explosive(),
+        print,
+        True,
+        p / 0,
+    ]
+    shapes = [
+        [],
+        {},
+        [[]],
+        endless,
+        np.ones((2, 2, 2)),
+        [0.2] * 5,
+        [[1], [1, 2]],
+        iter(int, 1),
+        {Agreeable(): 1},
+    ]
+    for answer in [
+        *atoms,
+        *shapes,
+        *([x, x] for x in atoms),
+        *([[x, x], [x, x]] for x in atoms),
+        [[Agreeable()]],
+    ]:
+        feedback = question.check(answer)
+        assert feedback.correct is False and not feedback and feedback.message and feedback._repr_html_()
+
+
+@pytest.mark.parametrize("question", every_question(), ids=lambda question: question.kind)
+def test_an_unanswered_question_says_so(question):
+    for blank in (..., None, [..., ...], [["", " "], ["", ""]]):
+        feedback = question.check(blank)
+        assert not feedback.answered and feedback.message.startswith("Not answered yet")
+
+
+def test_typed_text_is_never_evaluated(tmp_path):
+    witness = tmp_path / "ran"
+    code = f"__import__('pathlib').Path({str(witness)!r}).touch()"
+    for question in every_question():
+        assert not any(question.check(answer) for answer in (code, [code, code], [[code, code]] * 2))
+    assert not witness.exists()
+    assert not questions.equals(4).check("2+2").correct

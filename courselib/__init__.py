@@ -8,11 +8,18 @@ _HOMES = {
     "MarkovChain": "chain",
     "ModelError": "errors",
     "RewardProcess": "rewards",
+    "check_merge": "growing",
+    "confidence_intervals": "fitting",
     "count_transitions": "fitting",
     "fit": "fitting",
     "fit_panel": "fitting",
+    "group_test": "fitting",
+    "log_likelihood": "fitting",
+    "order_test": "fitting",
     "practice": "questions",
     "read_chain": "files",
+    "with_clock": "growing",
+    "with_memory": "growing",
 }
 _PACKAGES = ("demos", "examples", "plots", "questions")
 

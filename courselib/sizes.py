@@ -27,7 +27,7 @@ def require_at_most(size: float, limit: float, what: str, way_out: str) -> None:
 
 def counted(steps: int, cost: float, job: str) -> Iterator[int]:
     """Count the steps of a job, with a bar if it lasts. `cost` is the multiplications in one step."""
-    if steps * (cost + 1000) < 1e8:
+    if steps < 2 or steps * (cost + 1000) < 1e8:
         return iter(range(steps))
     from tqdm import tqdm
 

@@ -1,10 +1,11 @@
 """Exact arithmetic. Fractions go to SymPy's DomainMatrix, which uses FLINT where it is installed."""
 
+import math
 from typing import Any
 
 import numpy as np
 import sympy
-from sympy import QQ
+from sympy import QQ, ZZ
 from sympy.polys.matrices import DomainMatrix
 
 from courselib import sizes
@@ -21,12 +22,26 @@ def solve(Q: np.ndarray, leak: np.ndarray, B: np.ndarray) -> np.ndarray:
     """The leak is not needed, as exact subtraction loses nothing."""
     if not _rational(Q, B):
         return formulas.solve(Q, B)
-    identity = DomainMatrix.eye(len(Q), QQ).to_dense()
-    return _to_array((identity - _to_domain(Q)).lu_solve(_to_domain(B)))
+    system, scales = _in_whole_numbers(Q)
+    return _to_array(system.lu_solve((scales * _to_domain(B)).to_dense()))
 
 
 def solve_left(Q: np.ndarray, leak: np.ndarray, row: np.ndarray) -> tuple[np.ndarray, sympy.Expr]:
-    return solve(Q.T, leak, row[:, None])[:, 0], sympy.S.One
+    if not _rational(Q, row):
+        return formulas.solve(Q, row[:, None], left=True)[:, 0], sympy.S.One
+    system, scales = _in_whole_numbers(Q)
+    return _to_array(scales * system.transpose().lu_solve(_to_domain(row[:, None])))[:, 0], sympy.S.One
+
+
+def _in_whole_numbers(Q: np.ndarray) -> tuple[DomainMatrix, DomainMatrix]:
+    """D (I - Q) and the diagonal D. A row shares a small denominator, where a column has a huge one."""
+    rows, scales = [], []
+    for i, row in enumerate(Q.tolist()):
+        scales.append(scale := math.lcm(*{entry.q for entry in row}))
+        rows.append([ZZ.dtype(-entry.p * (scale // entry.q)) for entry in row])
+        rows[i][i] += scale
+    system = DomainMatrix(rows, Q.shape, ZZ).to_dense().convert_to(QQ)
+    return system, DomainMatrix.diag(list(map(QQ, scales)), QQ)
 
 
 def multiply(left: np.ndarray, right: np.ndarray) -> np.ndarray:

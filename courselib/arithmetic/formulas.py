@@ -19,33 +19,43 @@ Polynomial: TypeAlias = Any
 Quotient: TypeAlias = tuple[Polynomial, Polynomial]
 
 TERMS_IN_AN_ANSWER = 150_000
-TERM_PRODUCTS = 200_000_000
+TERM_PRODUCTS = 80_000_000
+ARROWS = 2500
 HIGHEST_DEGREE = 1000
 
 
-def solve(Q: np.ndarray, B: np.ndarray) -> np.ndarray:
-    """(I - Q)^-1 B, by Bareiss's elimination, in which every division is exact."""
-    size = len(Q)
+def solve(Q: np.ndarray, B: np.ndarray, left: bool = False) -> np.ndarray:
+    """(I - Q)^-1 B, or with `left` the same for the transpose of Q."""
+    sizes.require_at_most(np.count_nonzero(Q), ARROWS, "arrows in a chain with symbols", sizes.USE_NUMBERS)
     ring = _Ring(Q, B)
-    B_top, B_bottom = ring.over_one_denominator(B)
-    M = np.empty((size, size + B.shape[1]), dtype=object)
-    for i in range(size):
-        Q_top, Q_bottom = ring.over_one_denominator(Q[i])
-        M[i, :size], M[i, size:] = -Q_top, B_top[i] * _boxed(Q_bottom)
-        M[i, i] += Q_bottom
-    pivot = ring.one
+    rows, bottoms = zip(*map(ring.over_one_denominator, Q), strict=True)
+    system, scales = -np.array(rows), np.fromiter(bottoms, object)
+    system[np.diag_indices(len(Q))] += scales
+    top, bottom = ring.over_one_denominator(B)
+    if left:
+        X, determinant = _bareiss(ring, np.hstack([system.T, top]))
+        return ring.expressions(scales[:, None] * X, determinant * bottom)
+    X, determinant = _bareiss(ring, np.hstack([system, scales[:, None] * top]))
+    return ring.expressions(X, determinant * bottom)
+
+
+def _bareiss(ring: "_Ring", M: np.ndarray) -> Quotient:
+    """Solve the augmented system M by Bareiss's elimination, in which every division is exact."""
+    size, pivot = len(M), ring.one
     for k in sizes.counted(size, 1000 * M.size, "Solving"):
         rest, column, row = M[k + 1 :, k + 1 :], M[k + 1 :, k, None], M[k, k + 1 :]
-        ring.spend(_terms(rest) * len(M[k, k]) + _terms(column) * _terms(row))
-        rest[:] = (rest * _boxed(M[k, k]) - column * row) // _boxed(pivot)
+        cost = _terms(rest) * len(M[k, k]) + _terms(column) * _terms(row)
+        # Pivots keep growing, so the next step's cost is known well enough to refuse before this one.
+        ring.spend(cost, ahead=cost * (len(M[k, k]) / len(pivot)) ** 2 if 2 <= k < size - 2 else 0)
+        rest[:] = (rest * _boxed(M[k, k]) - column * row) / _boxed(pivot)
         pivot = M[k, k]
     ring.spend(_terms(M[:, size:]) * len(pivot))
     X = M[:, size:] * _boxed(pivot)
     for k in reversed(range(size)):
         if k < size - 1:
             X[k] -= ring.product(M[k : k + 1, k + 1 : size], X[k + 1 :])[0]
-        X[k] //= _boxed(M[k, k])
-    return ring.expressions(X, pivot * B_bottom)
+        X[k] /= _boxed(M[k, k])
+    return X, pivot
 
 
 def times_power(rows: np.ndarray, A: np.ndarray, k: int) -> np.ndarray:
@@ -116,9 +126,11 @@ class _Ring:
         self.factorised: dict[tuple, tuple[int, sympy.Expr]] = {}
         self.spent = 0
 
-    def spend(self, term_products: int) -> None:
+    def spend(self, term_products: int, ahead: float = 0) -> None:
         self.spent += term_products
-        sizes.require_at_most(self.spent, TERM_PRODUCTS, "or more products of terms", sizes.USE_NUMBERS)
+        sizes.require_at_most(
+            self.spent + ahead, TERM_PRODUCTS, "or more products of terms", sizes.USE_NUMBERS
+        )
 
     def product(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         self.spend(sum(_terms(column) * _terms(row) for column, row in zip(left.T, right, strict=True)))
@@ -147,8 +159,8 @@ class _Ring:
         quotients, common = [self.quotient(entry) for entry in array.flat], self.one
         for _, bottom in quotients:
             if bottom != common and bottom != self.one:
-                common = common * (bottom // common.gcd(bottom))
-        tops = (top if bottom == common else top * (common // bottom) for top, bottom in quotients)
+                common = common * (bottom / common.gcd(bottom))
+        tops = (top if bottom == common else top * (common / bottom) for top, bottom in quotients)
         return np.fromiter(tops, object).reshape(array.shape), common
 
     def expressions(self, tops: np.ndarray, bottom: Polynomial) -> np.ndarray:
@@ -160,8 +172,8 @@ class _Ring:
             return sympy.S.Zero
         common = top.gcd(bottom)
         (above, numerator), (below, denominator) = (
-            self._factors(top // common),
-            self._factors(bottom // common),
+            self._factors(top / common),
+            self._factors(bottom / common),
         )
         result = sympy.Mul(sympy.Rational(above, below), numerator, 1 / denominator)
         return result if result.is_Rational or result.free_symbols else sympy.radsimp(result).expand()

@@ -4,26 +4,29 @@ Each irreducible factor of the characteristic polynomial is handled once, with a
 roots. The roots themselves, which may be surds or worse, are put in at the end.
 """
 
+import functools
+import itertools
+import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
-from sympy.polys.agca.extensions import FiniteExtension
+from sympy.polys.agca.extensions import ExtensionElement, FiniteExtension
 from sympy.polys.matrices import DomainMatrix
 
 from courselib import sizes
 from courselib.arithmetic import formulas
 from courselib.errors import ModelError
 
-HIGHEST_DEGREE = 8
+HIGHEST_DEGREE = 10
 STATES_WITH_EIGENVECTORS = 40
 SYMBOLS = 6
 x = sympy.Dummy("x")
 
 
 class _Eigenspace(NamedTuple):
-    """For each root x: the columns of `right` span the null space of `shift`^multiplicity, and left right = I."""
+    """For each root x, the columns of `right` span what powers of `shift` send to 0, and left right = I."""
 
     roots: list[sympy.Expr]
     shift: DomainMatrix  # A - x I
@@ -45,29 +48,28 @@ def eigenvectors(A: np.ndarray) -> tuple[np.ndarray, list[sympy.Expr], np.ndarra
                 f"{count - missing} independent eigenvector{'s' * (count - missing > 1)}, so it cannot be "
                 "diagonalised. power(k) and predict() work without that, and a symbol for k gives a formula."
             )
-        for root in roots:
-            columns.append(_at(right, root))
-            values += [root] * count
-            rows.append(_at(left, root))
+        columns += _at(_entries(right), roots)
+        values += [root for root in roots for _ in range(count)]
+        rows += _at(_entries(left), roots)
     return np.hstack(columns), values, np.vstack(rows)
 
 
 def closed_form(rows: np.ndarray, A: np.ndarray, k: sympy.Expr) -> np.ndarray:
     """rows A^k. On the space of an eigenvalue x, A^k = (x I + shift)^k, and the binomial sum ends early."""
-    total = np.full(rows.shape, sympy.S.Zero)
+    terms = []
     for roots, shift, right, left in _eigenspaces(A):
         for order in range(right.shape[1]):
             if right.is_zero_matrix:
                 break
-            for root in roots:
-                weights = rows @ _at(right * left, root)
-                if root == 0:
-                    total += formulas.tidy(weights) * sympy.KroneckerDelta(k, order)
-                else:
-                    growth = sympy.expand_func(sympy.binomial(k, order)) * root**k
-                    total += _simplified(weights / root**order) * growth
+            weights = rows @ _entries(right * left)
+            if roots == [0]:
+                terms.append(_at(weights, roots)[0] * sympy.KroneckerDelta(k, order))
+            else:
+                choices = sympy.expand_func(sympy.binomial(k, order))
+                found = zip(roots, _at(weights / x**order, roots), strict=True)
+                terms += [weight * (choices * root**k) for root, weight in found]
             right = shift * right
-    return total
+    return np.apply_along_axis(lambda parts: np.array(sympy.Add(*parts), dtype=object), 0, np.array(terms))
 
 
 def _over_a_field(A: np.ndarray) -> DomainMatrix:
@@ -90,7 +92,11 @@ def _roots(factor: sympy.Poly) -> list[sympy.Expr]:
     degree, rational = factor.degree(), factor.domain.is_QQ
     if degree == 1:
         return [formulas.tidy(np.array([-factor.TC()]))[0]]
-    if rational and factor.retract().is_cyclotomic or degree <= HIGHEST_DEGREE:
+    if degree > 2 and rational and (whole := factor.retract()).is_cyclotomic:
+        order = next(m for m in itertools.count(degree) if sympy.cyclotomic_poly(m, x, polys=True) == whole)
+        turns = (sympy.Rational(j, order) for j in range(order) if math.gcd(j, order) == 1)
+        return [sympy.exp(2 * sympy.pi * sympy.I * turn) for turn in turns]
+    if degree <= HIGHEST_DEGREE:
         roots = sympy.roots(factor.as_expr(), x, cubics=False, quartics=False, multiple=True)
         if len(roots) == degree:
             return roots
@@ -108,13 +114,20 @@ def _eigenspaces(A: np.ndarray) -> Iterator[_Eigenspace]:
     matrix = _over_a_field(A)
     for factor, roots, multiplicity in _factors(matrix):
         field = FiniteExtension(factor)
-        entries = {i: {j: field.convert(a) for j, a in row.items()} for i, row in matrix.to_dod().items()}
-        shift = DomainMatrix(entries, matrix.shape, field)
-        shift -= DomainMatrix.eye(len(A), field) * field.generator
+        shift = _extended(matrix, field) - DomainMatrix.diag([field.generator] * len(A), field)
         vanishing = shift**multiplicity
         right, left = _null_space(vanishing).transpose(), _null_space(vanishing.transpose())
         dual = (left * right).hstack(left).rref(method="GJ")[0][:, multiplicity:]
         yield _Eigenspace(roots, shift, right, dual)
+
+
+def _extended(matrix: DomainMatrix, field: FiniteExtension) -> DomainMatrix:
+    """By hand, as SymPy's own conversion fails when the entries have symbols or surds."""
+
+    def constant(entry: Any) -> ExtensionElement:
+        return ExtensionElement(sympy.Poly([entry], x, domain=matrix.domain).rep, field)
+
+    return matrix.applyfunc(constant, field)
 
 
 def _null_space(matrix: DomainMatrix) -> DomainMatrix:
@@ -122,14 +135,19 @@ def _null_space(matrix: DomainMatrix) -> DomainMatrix:
     return reduced.nullspace_from_rref(pivots)
 
 
-def _at(matrix: DomainMatrix, root: sympy.Expr) -> np.ndarray:
-    return _simplified(np.array(matrix.to_Matrix().xreplace({x: root})))
+def _entries(matrix: DomainMatrix) -> np.ndarray:
+    return np.array(matrix.to_Matrix())
 
 
-def _simplified(array: np.ndarray) -> np.ndarray:
-    def simplify(entry: sympy.Expr) -> sympy.Expr:
-        if entry.has(sympy.CRootOf):
-            return entry
-        return formulas.tidy(np.array([entry]))[0] if entry.free_symbols else sympy.radsimp(entry).expand()
+def _at(entries: np.ndarray, roots: list[sympy.Expr]) -> list[np.ndarray]:
+    """Formulas in x, at each root."""
+    if len(roots) == 1:
+        return [formulas.tidy(np.frompyfunc(lambda entry: entry.xreplace({x: roots[0]}), 1, 1)(entries))]
 
-    return np.frompyfunc(simplify, 1, 1)(array)
+    @functools.cache
+    def value(entry: sympy.Expr, root: sympy.Expr) -> sympy.Expr:
+        number = entry.xreplace({x: root})
+        return sympy.radsimp(number).expand() if len(roots) == 2 and number.is_number else number
+
+    tidied = formulas.tidy(entries)
+    return [np.frompyfunc(value, 2, 1)(tidied, root) for root in roots]

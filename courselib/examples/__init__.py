@@ -8,7 +8,6 @@ from courselib.examples.datasets import (
     marriage_shares,
     seattle_weather,
 )
-from courselib.examples.inventory import inventory
 from courselib.examples.lectures import (
     career,
     cycle,
@@ -23,6 +22,7 @@ from courselib.examples.lectures import (
     weather,
     wielandt,
 )
+from courselib.examples.stall import inventory
 
 __all__ = [
     "alice",

@@ -1,0 +1,94 @@
+"""The data sets that ship with the course. `courselib/data/README.md` has their sources and terms."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from courselib.chain import MarkovChain
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+DATA = Path(__file__).parents[1] / "data"
+
+
+def _table(name: str, **options: Any) -> pd.DataFrame:
+    import pandas as pd  # Slow to import, and most examples do without it.
+
+    return pd.read_csv(DATA / name, **options)
+
+
+def credit_table() -> pd.DataFrame:
+    """One-year moves between credit ratings, as printed by Jarrow, Lando and Turnbull (1997).
+
+    The entries are strings of four decimals, so the rows sum to between 0.9998 and 1.0001. "D" is default.
+
+    Examples
+    --------
+    >>> credit_table().loc["CCC", "D"]
+    '0.2319'
+    """
+    return _table("credit_jlt_1997.csv", index_col="from", dtype=str)
+
+
+def credit() -> MarkovChain:
+    """The exact chain of `credit_table`, with each row divided by its sum.
+
+    Examples
+    --------
+    >>> credit().absorbing_states
+    ('D',)
+    """
+    return MarkovChain(credit_table(), normalize=True)
+
+
+def seattle_weather() -> pd.Series:
+    """Each day of 2012-2015 in Seattle, by date: "wet" if NOAA recorded any precipitation, else "dry".
+
+    Examples
+    --------
+    >>> list(seattle_weather()[:3])
+    ['dry', 'wet', 'wet']
+    """
+    days = _table("seattle_weather.csv", index_col="date", parse_dates=["date"], date_format="%Y/%m/%d")
+    return (days["precipitation"] > 0).map({False: "dry", True: "wet"}).rename("weather")
+
+
+def alice() -> str:
+    """Lewis Carroll's *Alice's Adventures in Wonderland*, in 26 lower-case letters and the space.
+
+    Examples
+    --------
+    >>> alice()[31:68]
+    'alice was beginning to get very tired'
+    """
+    return " ".join(re.findall("[a-z]+", (DATA / "alice.txt").read_text(encoding="utf-8").lower()))
+
+
+def marriage_pairs() -> pd.DataFrame:
+    """Pairs of consecutive interviews in the US National Longitudinal Survey of Young Women, counted.
+
+    The columns are `cohort` (year of birth), `age` at the first interview, `gap` in years, the status `from`
+    and `to` ("never married", or "married" for ever married) and `count`. The women were in work and are
+    unweighted, so these are not US marriage rates.
+
+    Examples
+    --------
+    >>> int(marriage_pairs().query("cohort == 1950 and gap == 1")["count"].sum())
+    968
+    """
+    return _table("marriage_pairs.csv", dtype={"age": "Int64"})
+
+
+def marriage_shares() -> pd.DataFrame:
+    """The survey of `marriage_pairs` by `cohort` and `year`: `women`, `never_married` and their `share`.
+
+    Examples
+    --------
+    >>> marriage_shares().query("cohort == 1950 and year == 1969")["never_married"].item()
+    79
+    """
+    table = _table("marriage_shares.csv")
+    return table.assign(share=table["never_married"] / table["women"])

@@ -1,0 +1,242 @@
+import csv
+import datetime
+import io
+import itertools
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from courselib import MarkovChain, ModelError, read_chain
+from courselib.files import sheets
+
+NAMES = ["sun", "Genève", "£ rain"]
+ROWS = [["0.5", "0.25", "0.25"], ["0", "0.125", "0.875"], ["0.1", "0.3", "0.6"]]
+CLEAN = MarkovChain(ROWS, NAMES)
+TABLE = [["from", *NAMES], *([name, *row] for name, row in zip(NAMES, ROWS, strict=True))]
+SPELLINGS = {
+    "decimals": {},
+    "fractions": {"0.5": "1/2", "0.25": "1 / 4", "0.125": "1/8", "0.875": "7/8", "0.1": "1/10"},
+    "percentages": {"0.5": "50%", "0.25": "25 %", "0.125": "12.5%", "0.875": "87.5%", "0": "0%"},
+    "blanks": {"0": ""},
+    "dashes and exponents": {"0": "-", "0.5": "5E-01", "0.25": ".25"},
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def from_text(text, encoding="utf-8", **options):
+        path = tmp_path / "é (copy 2).csv"
+        path.write_bytes(text.encode(encoding))
+        return read_chain(path, **options)
+
+    return from_text
+
+
+def as_text(table, separator=","):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(table)
+    return text.getvalue()
+
+
+def workbook(path, **tables):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, table in tables.items():
+        sheet = book.create_sheet(title)
+        for row in table:
+            sheet.append([None if cell == "" else cell for cell in row])
+    book.save(path)
+    return path
+
+
+def saved_forms(spell):
+    """The table with each choice of names, column order, title and blank rows, and the chain it means."""
+    for top, side, title, spaced in itertools.product([True, False], repeat=4):
+        order = [2, 0, 1] if top and side else [0, 1, 2]
+        table = [
+            [name] * side + [spell(row[j]) for j in order] for name, row in zip(NAMES, ROWS, strict=True)
+        ]
+        table = [[""] * side + [NAMES[j] for j in order]] * top + table
+        if spaced:
+            table = [*table[:2], [], *table[2:], [], [""] * 3]
+        yield [["Weather in 2024"], []] * title + table, CLEAN if top or side else MarkovChain(ROWS)
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS.values(), ids=SPELLINGS)
+@pytest.mark.parametrize(
+    ("separator", "mark"), [(",", "."), (",", ","), (";", ","), ("\t", "."), ("\t", ",")]
+)
+def test_every_saved_form_of_a_csv_gives_the_clean_chain(read, spelling, separator, mark):
+    for table, chain in saved_forms(lambda text: spelling.get(text, text).replace(".", mark)):
+        found = read(as_text(table, separator))
+        assert found == chain and found.is_exact, table
+
+
+@pytest.mark.parametrize(
+    "spell", [float, str, lambda text: float(text) or ""], ids=["numbers", "text", "blanks"]
+)
+def test_every_saved_form_of_a_workbook_gives_the_clean_chain(tmp_path, spell):
+    for indent, (table, chain) in zip(itertools.cycle([0, 0, 2]), saved_forms(spell)):
+        path = workbook(tmp_path / "m.XLSX", notes=[["Read me"]], matrix=[[""] * indent + r for r in table])
+        found = read_chain(path)
+        assert found == chain and found.is_exact, table
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_windows_encodings_keep_the_names(read, encoding):
+    assert read(as_text(TABLE), encoding) == CLEAN
+
+
+def test_another_code_page_can_be_named(tmp_path):
+    (tmp_path / "m.csv").write_bytes("сухо;дождь\n0;1\n1;0".encode("cp1251"))
+    assert read_chain(tmp_path / "m.csv", encoding="cp1251").states == ("сухо", "дождь")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"a","b"\n"a",0.5,0.5\n"b",0.2,0.8',  # R's write.table
+        "b,a,from\n0.5,0.5,a\n0.8,0.2,b",
+        "from, B , A \r a ,0.5,0.5\r b ,0.8,0.2",
+        "sep=;\nYear;2020\n;to;\n;a;b\na;0,5;0,5\nb;0,2;0,8\nSource: a survey",
+        ",a,b,Total,Note\na,0.5,0.5,1,fine\nb,0.2,0.8,1,\n",
+        ",a,b\na,0.5,0.5\nb,0.2,0.8\nTotal,0.7,1.3",
+        "from,a,b\n,0.5,0.5\n,0.2,0.8",
+        "a,a,b\na,0.5,0.5\nb,0.2,0.8",
+    ],
+)
+def test_what_surrounds_a_matrix_is_passed_over(read, text):
+    assert read(text) == MarkovChain([["1/2", "1/2"], ["1/5", "4/5"]], ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("text", "rows", "states"),
+    [
+        (",0,1\n0,0.5,0.5\n1,0,1", [["1/2", "1/2"], [0, 1]], [0, 1]),
+        (",2,1\n1,1,\n2,1,", [[0, 1], [0, 1]], [1, 2]),
+        (",0,1\n0,1,0\n1,0,0", [[0, 0, 1], [0, 1, 0], [1, 0, 0]], [0, 1, 2]),
+        (",1\n1,", [[0, 1], [1, 0]], [0, 1]),
+        (",1\n,1", [[0, 1], [0, 1]], [0, 1]),
+        ("1,\n1,", [[1, 0], [1, 0]], [0, 1]),
+        ("1,2\n0,1\n1,0", [[0, 1], [1, 0]], [1, 2]),
+        ("1,0,1\n2,1,0", [[0, 1], [1, 0]], [1, 2]),
+        ("a,b\n,1\n,1", [[0, 1], [0, 1]], ["a", "b"]),
+        (",NA,None\nNA,0,1\nNone,1,0", [[0, 1], [1, 0]], ["NA", "None"]),
+        ("1", [[1]], [0]),
+    ],
+)
+def test_numbered_states_and_blank_zeros_are_told_apart(read, text, rows, states):
+    assert read(text) == MarkovChain(rows, states)
+
+
+def test_the_margins_of_a_cross_table_are_not_a_state(read):
+    table = pd.crosstab(pd.Series(list("aaab")), pd.Series(list("abbb")), margins=True)
+    assert read(table.to_csv(), normalize=True) == MarkovChain([["1/3", "2/3"], [0, 1]], ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("text", "normalize", "message"),
+    [
+        (",a,b\na,0.5,n/a\nb,0,1", True, r"C2 \('n/a'\) is not a number"),
+        (",a,b\na,=1/2,0.5\nb,0,1", False, "B2.*never run"),
+        (",a,b\na,__import__('os'),1\nb,0,1", False, "B2.*not a number"),
+        (",a,b\na,02-Jan,0.5\nb,0,1", False, "B2.*date"),
+        (",a,b\na,1/0,0.5\nb,0,1", False, "B2.*divides by 0"),
+        (",a,b\na,-1,2\nb,0,1", False, "B2.*negative"),
+        (",a,b\na,0.5,0.4\nb,0,1", False, "'a' sums to 9/10.*B2 to C2"),
+        (",a,b\na,0.5,0.5\nc,0,1", False, "A3.*heads no column"),
+        (",x,y\na,0.5,0.5\nb,0,1", False, "A2.*heads no column"),
+        (",a,b\na,0.5,0.5\na,0,1\nb,0,1", False, "A3.*already has a row"),
+        (",a,b,c\na,1,1,1\nb,1,1,1", True, "D1.*no row of its own"),
+        (",a,b\na,1,1,1\nb,1,1", True, "D2.*no name above"),
+        (",a,b\na,1,1\n,1,1", True, "A3"),
+        (",a,b\na,1,1\nb,1", True, "before cell C3"),
+        ("a,a\n0,1\n1,0", False, "B1.*repeats"),
+        ("0.5,0.5\n0.5,0.5\n0.5,0.5", False, "A1 to B3.*square"),
+        ("Weather, daily\n\n0,1\n1,0", False, "A1.*title or"),
+        (",1,2\n1,5,5\n2,3,4", True, "names or the first row.*A1"),
+        (",1E+00,2E+00\n1,5,5\n2,3,4", True, "names or the first row.*A1"),
+        (";a;b\na;1.250;3\nb;4;5", True, "B2.*1250 or as 1.2500"),
+        (',a,b\na,"1,250",3\nb,4,5', True, "B2.*1250 or as 1,2500"),
+        ("0 1\n1 0", False, "no numbers.*separator="),
+        ("a\0b,1\n", False, "not a table of text"),
+        ("", False, "empty"),
+    ],
+)
+def test_a_wrong_or_ambiguous_file_is_refused_with_its_cell(read, text, normalize, message):
+    with pytest.raises(ModelError, match=message):
+        read(text, normalize=normalize)
+
+
+def test_floats_that_a_program_wrote_are_read_as_what_they_stand_for(tmp_path):
+    np.savetxt(tmp_path / "thirds.csv", [[1 / 3, 2 / 3], [0.1, 0.9]], delimiter=",")
+    assert read_chain(tmp_path / "thirds.csv") == MarkovChain([["1/3", "2/3"], ["1/10", "9/10"]])
+    A = np.random.default_rng(0).dirichlet(np.ones(5), size=5)
+    pd.DataFrame(A).to_csv(tmp_path / "random.csv")
+    chain = read_chain(tmp_path / "random.csv")
+    assert not chain.is_exact and np.allclose(chain.matrix, A, rtol=1e-15, atol=0)
+
+
+def test_a_formula_in_a_workbook_counts_only_through_its_stored_result(tmp_path):
+    path = workbook(tmp_path / "m.xlsx", m=[["=1/4", 0.75], [0, 1]])
+    with pytest.raises(ModelError, match="A1.*never run"):
+        read_chain(path, normalize=True)
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(tmp_path / "saved.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(
+                name, old.read(name).replace(b"<v />", b"<v>0.25</v>").replace(b"<v></v>", b"<v>0.25</v>")
+            )
+    assert read_chain(tmp_path / "saved.xlsx") == MarkovChain([["1/4", "3/4"], [0, 1]])
+
+
+def test_a_fraction_that_a_spreadsheet_made_a_date_is_named(tmp_path):
+    with pytest.raises(ModelError, match="B1.*date"):
+        read_chain(workbook(tmp_path / "m.xlsx", m=[[0.5, datetime.date(2024, 1, 2)], [0, 1]]))
+
+
+def test_the_user_chooses_between_sheets_of_numbers(tmp_path):
+    path = workbook(tmp_path / "m.xlsx", flip=[[0, 1], [1, 0]], stay=[[1, 0], [0, 1]])
+    with pytest.raises(ModelError, match="'flip', 'stay'.*sheet="):
+        read_chain(path)
+    with pytest.raises(ModelError, match="no sheet 'other'"):
+        read_chain(path, sheet="other")
+    assert read_chain(path, sheet="stay").absorbing_states == (0, 1)
+
+
+def test_a_file_that_cannot_be_opened_is_explained(tmp_path):
+    (tmp_path / "text.xlsx").write_text("0,1\n1,0", encoding="utf-8")
+    for name, message in [
+        ("absent.csv", "Cannot open"),
+        ("", "Cannot open|empty"),
+        ("text.xlsx", "not an xlsx"),
+    ]:
+        with pytest.raises(ModelError, match=message):
+            read_chain(tmp_path / name)
+
+
+def test_a_table_past_the_limit_is_refused(read):
+    with pytest.raises(ModelError, match="1,000 states"):
+        read("0,1\n" * (sheets.MOST_LINES + 1), separator=",")
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["", "0", "1", "2", "0.5", "a", "b", "Total"]), max_size=4), max_size=4
+    ),
+    st.booleans(),
+)
+def test_any_small_table_gives_a_chain_or_a_model_error(tmp_path_factory, table, normalize):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_text(as_text(table), encoding="utf-8", newline="")
+    try:
+        chain = read_chain(path, normalize=normalize)
+    except ModelError as error:
+        assert str(error).startswith("any.csv: ")
+    else:
+        assert all(sum(row) == 1 for row in chain.matrix)

@@ -1,0 +1,65 @@
+"""Mark a class's exercise notebooks."""
+
+import argparse
+import asyncio
+import sys
+from collections import Counter
+from pathlib import Path
+
+import psutil
+
+from courselib.classroom.marking.batch import mark_class
+from courselib.classroom.marking.execute import Limits
+from courselib.classroom.marking.originals import add_source_argument, read_sets
+from courselib.classroom.marking.reports import REPORTS, SAVED, write_reports
+from courselib.classroom.marking.sandbox import require_sandbox
+from courselib.classroom.marking.submissions import find_submissions
+from courselib.errors import ModelError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("submissions", type=Path, help="a folder or zip: a subfolder per student, or Canvas or Moodle files")
+    add("--out", type=Path, required=True, metavar="FOLDER", help="where to write marks and feedback")
+    add_source_argument(parser)
+    add("--timeout", type=float, default=Limits.seconds, metavar="SECONDS", help="per cell (%(default)s)")
+    add("--memory", type=int, default=Limits.megabytes, metavar="MB", help="per notebook (%(default)s)")
+    add("--jobs", type=int, metavar="N", help="notebooks to run at once (as cores and memory allow)")
+    add("--no-sandbox", action="store_true", help="let the students' code reach your files and network")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    out, limits = arguments.out, Limits(arguments.timeout, arguments.memory, not arguments.no_sandbox)
+    if not (0 < limits.seconds <= 86400 and limits.megabytes >= 512):
+        raise ModelError("--timeout must be above 0 and at most 86400 seconds, and --memory at least 512 MB.")
+    jobs = _default_jobs(limits) if arguments.jobs is None else arguments.jobs
+    if jobs < 1:
+        raise ModelError("--jobs must be at least 1.")
+    if out.resolve().is_relative_to(arguments.submissions.resolve()):
+        raise ModelError(f"{out} is among the submissions, which are never changed. Choose another --out.")
+    if out.is_file() or (not (out / SAVED).is_dir() and any((out / name).exists() for name in REPORTS)):
+        raise ModelError(f"{out} holds work that marking would overwrite. Choose a new folder for --out.")
+    sets = read_sets(arguments.source)
+    submissions = find_submissions(arguments.submissions, sets)
+    if limits.sandboxed:
+        require_sandbox([arguments.source, arguments.submissions, out])
+    else:
+        print("No sandbox: the students' code can reach your files and network.", file=sys.stderr)
+    (out / SAVED).mkdir(parents=True, exist_ok=True)
+    try:
+        results = asyncio.run(mark_class(submissions, limits, jobs, out / SAVED))
+    except KeyboardInterrupt:
+        print("Interrupted. Run the same command again to carry on from here.", file=sys.stderr)
+        return 130
+    write_reports(results, out)
+    counts = Counter(result.marks.status for result in results)
+    print(f"{len(results)} submissions: " + ", ".join(f"{n} {status}" for status, n in counts.most_common()))
+    print(f"Marks:    {out / 'grades.csv'}\nSummary:  {out / 'summary.html'}\nFeedback: {out / 'feedback'}")
+    return 0
+
+
+def _default_jobs(limits: Limits) -> int:
+    process = psutil.Process()
+    cores = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
+    # One more than the cores, as a kernel is idle for a moment while it connects and shuts down.
+    return max(1, min(cores + 1, psutil.virtual_memory().total // (limits.megabytes * 2**20) - 1))

@@ -1,0 +1,89 @@
+"""Merge a student's cells with the original's set-up and tests, in the order in which to run them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from nbformat import NotebookNode
+from nbgrader import utils
+
+from courselib.classroom.marking.originals import ExerciseSet, is_test
+
+
+class Cell(NamedTuple):
+    """As much of a submitted cell as marking reads."""
+
+    source: str
+    is_code: bool
+    grade_id: str
+    id: str
+
+
+class Step(NamedTuple):
+    """Code to run. A test carries the original's cell, which has its name and points."""
+
+    role: Literal["given", "student", "test"]
+    source: str
+    cell: NotebookNode | None = None
+
+
+def match(cells: Sequence[Cell], exercise_set: ExerciseSet) -> list[int | None]:
+    """Find each cell's place in the original: by its grade_id, or, if an editor lost that, by id or text."""
+    known = list(enumerate(exercise_set.released.cells))
+    grade_ids = {
+        cell.metadata.nbgrader.get("grade_id"): i for i, cell in known if "nbgrader" in cell.metadata
+    }
+    ids = {cell.get("id"): i for i, cell in known}
+    sources = {cell.source: i for i, cell in known}
+    return [grade_ids.get(cell.grade_id, ids.get(cell.id, sources.get(cell.source))) for cell in cells]
+
+
+def assemble(cells: Sequence[Cell], exercise_set: ExerciseSet) -> list[Step]:
+    """Run the student's code where Run All would, between set-up and tests taken from the original alone."""
+    originals, released = exercise_set.original.cells, exercise_set.released.cells
+    places = match(cells, exercise_set)
+    copies = defaultdict(list)
+    for cell, place in zip(cells, places, strict=True):
+        if place is not None:
+            copies[place].append(cell)
+    # A pasted copy gets a new id. It counts as one of the student's own cells, wherever it stands.
+    anchors = {
+        place: max(found, key=lambda cell: (cell.is_code, cell.id == released[place].get("id")))
+        for place, found in copies.items()
+    }
+
+    def is_edited(cell: Cell, place: int) -> bool:
+        is_restored = cell.source == originals[place].source and not utils.is_solution(originals[place])
+        return cell.source != released[place].source and not is_restored
+
+    own, last = defaultdict(list), -1
+    for cell, place in zip(cells, places, strict=True):
+        if place is not None and anchors[place] is cell:
+            last = place
+        elif cell.is_code and cell.source and (place is None or is_edited(cell, place)):
+            own[last].append(Step("student", cell.source))
+
+    steps = own[-1]
+    for place, original in enumerate(originals):
+        if original.cell_type == "code":
+            anchor = anchors.get(place)
+            if anchor and is_edited(anchor, place):
+                steps.append(Step("student", anchor.source))
+            elif anchor and utils.is_solution(original):
+                filled = [cell for cell in copies[place] if cell.is_code and is_edited(cell, place)]
+                steps.append(Step("student", filled[-1].source) if filled else Step("given", anchor.source))
+            if is_test(original):
+                steps.append(Step("test", original.source, original))
+            elif not utils.is_solution(original):
+                steps.append(Step("given", original.source))
+        steps += own[place]
+    return steps
+
+
+def original_steps(exercise_set: ExerciseSet) -> list[Step]:
+    """The original as it stands, solutions included."""
+    return [
+        Step("test", cell.source, cell) if is_test(cell) else Step("student", cell.source)
+        for cell in exercise_set.original.cells
+        if cell.cell_type == "code"
+    ]

@@ -1,0 +1,50 @@
+"""What marking one notebook gives."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+# Each status and what it means to the student. Where several apply, the first is reported.
+STATUSES = {
+    "review": "This notebook changes the code that checks it. The marks await your instructor's review.",
+    "out of memory": "A cell ran out of memory and was left out. The rest was marked.",
+    "dead kernel": "A cell crashed Python and was left out. The rest was marked.",
+    "timeout": "Some code ran out of time and was stopped. The rest was marked.",
+    "duplicate": "Several different versions were handed in. The one with most answers was marked.",
+    "corrupt": "The file could not be read as a notebook, so it has no mark yet.",
+    "unrecognised": "The file is not one of the exercise sets, so it has no mark yet.",
+    "missing": "No notebook was handed in.",
+    "ok": "",
+}
+
+
+@dataclass
+class Outcome:
+    """One exercise: its score, the student's code, and what the check said of it."""
+
+    score: float = 0
+    answered: bool = True
+    message: str = ""
+    mistakes: list[str] = field(default_factory=list)
+    code: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Marks:
+    """One notebook: an outcome per exercise, and a note for the instructor per status that applies."""
+
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    problems: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Self:
+        return cls({name: Outcome(**each) for name, each in saved["outcomes"].items()}, saved["problems"])
+
+    @property
+    def status(self) -> str:
+        return next((status for status in STATUSES if status in self.problems), "ok")
+
+    @property
+    def score(self) -> float | None:
+        """The total, or None if nothing could be run: that is not the same as 0."""
+        return sum(outcome.score for outcome in self.outcomes.values()) if self.outcomes else None

@@ -1,0 +1,116 @@
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import nbformat
+import pytest
+from students import CHECKOUT, SOURCE, cell_of, write_set
+
+from courselib.classroom import cli
+
+REGION = re.compile(r"### BEGIN (SOLUTION|HIDDEN TESTS)\n(.*?)### END \1", re.DOTALL)
+
+
+def release(source, *options):
+    return cli.main(["release", "--source", str(source), *options])
+
+
+def text_of(content):
+    return "\n".join(cell.source for cell in nbformat.reads(content, as_version=4).cells)
+
+
+def lines_of(text):
+    return {line.strip() for line in text.split("\n")}
+
+
+def test_the_students_notebooks_are_not_stale():
+    assert release(SOURCE, "--check") == 0
+    released = {path.name for path in CHECKOUT.glob("exercises/[0-9]*.ipynb")}
+    assert released == {path.name for path in SOURCE.glob("*/*.ipynb")}
+
+
+def copied_files(folder):
+    assert cli.main(["copy", str(folder)]) == 0
+    return {path.as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def wheel_files(folder):
+    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", folder]
+    subprocess.run(build, cwd=CHECKOUT, check=True, capture_output=True)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+        return {name: wheel.read(name) for name in wheel.namelist()}
+
+
+@pytest.mark.parametrize("shipped", [copied_files, wheel_files])
+def test_no_solution_or_hidden_test_is_shipped(shipped, tmp_path, monkeypatch):
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "jupyter"))
+    files = shipped(tmp_path / "out")
+    for name, content in files.items():
+        assert b"### BEGIN" not in content, name
+    for path in SOURCE.glob("*/*.ipynb"):
+        original = text_of(path.read_text("utf-8"))
+        secret = lines_of("\n".join(body for _, body in REGION.findall(original)))
+        secret -= lines_of(REGION.sub("", original))
+        (content,) = [each for name, each in files.items() if name.endswith(f"exercises/{path.name}")]
+        assert secret
+        assert not secret & lines_of(text_of(content))
+        assert b"output_type" not in content
+
+
+@pytest.fixture
+def source(tmp_path):
+    write_set(tmp_path / "source")
+    return tmp_path / "source"
+
+
+def edit(path, grade_id, old, new):
+    notebook = nbformat.read(path, as_version=4)
+    cell = cell_of(notebook, grade_id)
+    cell.source = cell.source.replace(old, new)
+    nbformat.write(notebook, path)
+
+
+def test_an_edited_original_makes_its_notebook_stale_until_released(source, tmp_path):
+    assert [release(source, "--check"), release(source), release(source, "--check")] == [1, 0, 0]
+    edit(source / "sums/sums.ipynb", "sums_1_text", "Part", "Question")
+    assert [release(source, "--check"), release(source), release(source, "--check")] == [1, 0, 0]
+    released = nbformat.read(tmp_path / "sums.ipynb", as_version=4)
+    assert [cell.source for cell in released.cells[1:4]] == [
+        "## Question 1 of sums (1 points)",
+        "x1 = ...",
+        "# Check sums 1",
+    ]
+
+
+def test_work_in_a_generated_notebook_is_never_overwritten(source, tmp_path, capsys):
+    release(source)
+    edit(tmp_path / "sums.ipynb", "sums_1_answer", "...", "'my work'")
+    assert release(source) == 1
+    assert "has been edited" in capsys.readouterr().err
+    assert "my work" in (tmp_path / "sums.ipynb").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("grade_id", "old", "new"),
+    [
+        ("sums_1", "HIDDEN TESTS", "hidden tests"),
+        ("sums_1", "BEGIN HIDDEN TESTS", "BEGN HIDDEN TESTS"),
+        ("sums_1", "### END HIDDEN TESTS", ""),
+        ("sums_1_answer", "### END SOLUTION", ""),
+        ("setup", "import math", "### BEGIN SOLUTION\nx = 1\n### END SOLUTION"),
+    ],
+)
+def test_a_mistyped_marker_is_refused_rather_than_leaked(grade_id, old, new, source, tmp_path, capsys):
+    edit(source / "sums/sums.ipynb", grade_id, old, new)
+    assert release(source) == 1
+    assert "needs mending" in capsys.readouterr().err
+    assert not (tmp_path / "sums.ipynb").exists()
+
+
+def test_the_originals_cannot_be_overwritten_or_confused(source, capsys):
+    assert release(source, "--out", str(source / "sums")) == 1
+    shutil.copy(source / "sums/sums.ipynb", source / "sums/sums-Copy1.ipynb")
+    assert release(source) == 1
+    assert "name of its folder" in capsys.readouterr().err

@@ -136,6 +136,8 @@ def _without_both_names(rows: list[Row], widths: dict[int, int]) -> Layout:
     header = rows[numbered[0] - 1] if numbered[0] else []
     if len(body) == max(map(len, body)) + 1 and _counts_up(body[0]):
         header, body = body[0], body[1:]
+    if len(body) == 1 and body[0] is not rows[-1]:
+        raise ModelError(f"Cell {rows[-1][0]} is not a number. Check it, and the separator= between cells.")
     size, left = len(body), min(row[0].column for row in body)
     right = max(row[-1].column for row in body)
     width = min(widths.get(row[0].row, 0) for row in body)

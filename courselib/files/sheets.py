@@ -11,7 +11,6 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
-import clevercsv
 import openpyxl
 from bs4 import UnicodeDammit
 from tqdm import tqdm
@@ -23,6 +22,7 @@ from courselib.text import names
 MOST_STATES = 1_000
 MOST_LINES = 2 * MOST_STATES + 100  # Room for a blank line after each row, a title and notes.
 MOST_BYTES = 50_000_000
+SEPARATORS = "\t;|,"  # The comma comes last, as beside any other it is a decimal mark.
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")  # The last two only to say how to save them.
 TOO_LARGE = (
     f"It is too large for a table of up to {MOST_STATES:,} states. "
@@ -43,7 +43,7 @@ def load(path: Path, sheet: str | None, encoding: str | None, separator: str | N
         return _load_workbook(path, sheet), {}
     try:
         return _load_text(path, encoding, separator)
-    except (csv.Error, clevercsv.Error) as error:
+    except csv.Error as error:
         raise ModelError(f"It is not a table of text ({error}). Save it as CSV or xlsx.") from None
 
 
@@ -53,11 +53,10 @@ def _load_text(path: Path, encoding: str | None, separator: str | None) -> Table
     except LookupError:
         raise ModelError(f"There is no encoding {encoding!r}. Use a name such as 'cp1251'.") from None
     text = UnicodeDammit(path.read_bytes(), stated, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    if separator is None:
-        sample = re.sub(r'("[^"]*")+', "text", text)[:20_000]  # Nothing in quotes is a separator.
-        dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
-        separator = dialect.delimiter if dialect and dialect.delimiter else ","
-    elif len(separator) != 1:
+    if "\0" in text:
+        raise csv.Error("it holds NUL bytes")
+    separator = separator or _find_separator(text)
+    if len(separator) != 1:
         raise ModelError(f"The separator must be one character, such as ';', not {separator!r}.")
     rows: list[Row] = []
     widths = {}
@@ -67,6 +66,15 @@ def _load_text(path: Path, encoding: str | None, separator: str | None) -> Table
             _add(rows, row)
             widths[line] = len(fields)
     return rows, widths
+
+
+def _find_separator(text: str) -> str:
+    # The sniffer wants every line alike, which titles are not, so its sample is one stretch of numbers.
+    stretches = re.findall(rf"[-\d./% {SEPARATORS}]+", re.sub(r'"[^"]*"', "0", text)[:100_000])
+    sample = max(reversed(stretches), key=lambda found: sum(map(found.count, SEPARATORS)), default="")
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(SEPARATORS)
+    return sniffer.sniff(sample + ",", SEPARATORS).delimiter
 
 
 def _load_workbook(path: Path, name: str | None) -> list[Row]:

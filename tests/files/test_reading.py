@@ -107,6 +107,8 @@ def test_another_code_page_can_be_named(tmp_path):
         ",a,b,Total,Note\na,0.5,0.5,1,fine\nb,0.2,0.8,1,\n",
         ",a,b\na,0.5,0.5\nb,0.2,0.8\nTotal,0.7,1.3",
         "from,a,b\n,0.5,0.5\n,0.2,0.8",
+        "Weather, daily; 2020\n\na\tb\n0,5\t0,5\n0,2\t0,8\nSource: Smith, 1997",
+        "Weather, daily; 2020\n\na,b\n0.5,0.5\n0.2,0.8",
         "a,a,b\na,0.5,0.5\nb,0.2,0.8",
     ],
 )
@@ -163,6 +165,7 @@ def test_the_margins_of_a_cross_table_are_not_a_state(read):
         (",1E+00,2E+00\n1,5,5\n2,3,4", True, "names or the first row.*A1"),
         (";a;b\na;1.250;3\nb;4;5", True, "B2.*1250 or as 1.2500"),
         (',a,b\na,"1,250",3\nb,4,5', True, "B2.*1250 or as 1,2500"),
+        ("Year,2020\n0 1\n1 0", True, "A3.*separator="),
         ("0 1\n1 0", False, "no numbers.*separator="),
         ("a\0b,1\n", False, "not a table of text"),
         ("", False, "empty"),

@@ -8,6 +8,7 @@ import webbrowser
 from pathlib import Path
 
 import nbformat
+from tornado.web import RequestHandler
 from traitlets.config import Config
 from voila.app import Voila
 
@@ -57,7 +58,7 @@ def check_projectable(path: Path) -> None:
     try:
         notebook = nbformat.read(path, as_version=4)
         nbformat.validate(notebook)
-    except (ValueError, AttributeError, nbformat.ValidationError) as error:
+    except (ValueError, TypeError, AttributeError, nbformat.ValidationError) as error:
         raise ModelError(
             f"'{path}' is not a valid notebook. Open it in JupyterLab and save it again."
         ) from error
@@ -84,6 +85,11 @@ class Projector(Voila):
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
 
+def _set_xsrf_cookie(request: RequestHandler, **_: object) -> None:
+    # A page needs this cookie to stop its kernel on closing. Without it, each reload leaves one running.
+    request.xsrf_token  # noqa: B018
+
+
 def _settings(notebook: Path, port: int) -> Config:
     return Config(
         Voila={
@@ -93,12 +99,13 @@ def _settings(notebook: Path, port: int) -> Config:
             "token": secrets.token_hex(24),
             "tornado_settings": {"allow_remote_access": False},
             "config_file_paths": [],  # another project's voila.json must not open this to the network
-            "log_level": logging.WARNING,
+            "log_level": logging.ERROR,
         },
         VoilaConfiguration={
             "kernel_spec_manager_class": OwnKernelOnly,
             "allow_template_override": "NO",
             "allow_theme_override": "NO",
+            "prelaunch_hook": _set_xsrf_cookie,
             "show_tracebacks": True,
             "extension_denylist": ["@jupyter/nbgrader", "@jupyter-notebook/lab-extension"],
         },

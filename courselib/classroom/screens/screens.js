@@ -1,6 +1,5 @@
 // Shows one screen at a time, as large as the window allows.
-const NARROWEST = 920; // the least width and height, before scaling, that a screen is given
-const SHORTEST = 480;
+const LEAST_WIDTH = { prose: 780, demo: 920 }; // before scaling
 const screens = [...document.querySelectorAll(".screen")];
 let current = 0;
 let touched = false;
@@ -9,14 +8,17 @@ function fit() {
   const screen = screens[current];
   const width = 0.94 * innerWidth;
   const height = 0.94 * innerHeight;
-  // Once a demo is in use its screen may shrink but not grow, so that it does not pulse under the pointer.
-  let scale = touched ? Number(screen.dataset.scale) : Math.min(width / NARROWEST, height / SHORTEST);
+  const largest = width / LEAST_WIDTH[screen.querySelector(".jupyter-widgets") ? "demo" : "prose"];
+  // Once in use, a screen moves or shrinks only if it must, so that it does not pulse under the pointer.
+  let scale = touched ? Number(screen.dataset.scale) : largest;
   for (; scale > 0.1; scale *= 0.98) {
     screen.style.width = `${width / scale}px`;
     if (screen.scrollHeight * scale <= height && screen.scrollWidth <= screen.clientWidth + 1) break;
   }
-  screen.style.transform = `scale(${scale})`;
-  screen.dataset.scale = scale;
+  const spare = height - screen.scrollHeight * scale;
+  const drop = touched ? Math.min(Number(screen.dataset.drop), spare) : spare / 3;
+  screen.style.transform = `translateY(${drop}px) scale(${scale})`;
+  Object.assign(screen.dataset, { scale, drop });
 }
 
 function show(index) {
@@ -44,6 +46,8 @@ const inAddress = () => (parseInt(location.hash.slice(1)) || 1) - 1;
 // Capturing takes the key before a focused slider can, which would read it as a large step.
 addEventListener("keydown", turnPage, { capture: true });
 addEventListener("hashchange", () => show(inAddress()));
+// Folding an answer away gives its room back.
+addEventListener("toggle", (event) => event.target.open || show(current), { capture: true });
 addEventListener("resize", () => show(current));
 
 // Widgets, pictures and formulas arrive after the page does.

@@ -1,0 +1,19 @@
+import sys
+
+from playwright.sync_api import expect
+
+
+def test_lab_opens_lesson_00_trusted_on_this_python_with_nothing_in_the_way(open_lab):
+    lab = open_lab()
+    page = lab.page
+    assert page.evaluate("jupyterapp.shell.currentWidget.context.path") == "notebooks/00_start_here.ipynb"
+    cells = "[...jupyterapp.shell.currentWidget.model.cells]"
+    assert page.evaluate(f"{cells}.every((cell) => cell.type !== 'code' || cell.trusted)")
+    kernels = page.evaluate("jupyterapp.serviceManager.kernelspecs.specs.kernelspecs")
+    assert [kernel["argv"][0] for kernel in kernels.values()] == [sys.executable]
+    expect(page.locator(".jp-OutputArea-output :is(img, svg)").first).to_be_visible()
+    assert lab.errors() == []
+    lab.run_all()
+    expect(page.locator(".noUi-handle").first).to_be_visible()
+    assert lab.errors() == []
+    assert page.locator(".jp-Dialog, .Toastify__toast").count() == 0

@@ -1,0 +1,93 @@
+"""How notebooks are stored. That their outputs are current is nbval's job."""
+
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+import nbformat
+import pytest
+from run_notebooks import MOST_BYTES, WIDGET_VIEW, faults, has_picture
+
+ROOT = Path(__file__).parents[1]
+LESSONS = sorted(ROOT.glob("notebooks/*.ipynb"))
+STUDENTS = LESSONS + sorted(ROOT.glob("exercises/*.ipynb"))
+ALL = STUDENTS + sorted(ROOT.glob("exercises/source/*/*.ipynb"))
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def each(paths):
+    return pytest.mark.parametrize("path", paths, ids=lambda path: path.relative_to(ROOT).as_posix())
+
+
+def read(path):
+    return nbformat.read(path, as_version=4)
+
+
+def cells(path, kind):
+    return [cell for cell in read(path).cells if cell.cell_type == kind]
+
+
+def relative_links(markdown, folder):
+    prose = re.sub(r"```.*?```|`[^`]*`|\$\$.*?\$\$|\$[^$\n]*\$", "", markdown, flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!\w+:|#)([^)#\s]+)", prose)
+    return {(folder / unquote(target)).resolve() for target in targets}
+
+
+def links_of(notebook):
+    return {
+        link for cell in cells(notebook, "markdown") for link in relative_links(cell.source, notebook.parent)
+    }
+
+
+def test_the_lessons_are_numbered_00_to_07():
+    assert [path.name[:3] for path in LESSONS] == [f"{number:02}_" for number in range(8)]
+
+
+@each(LESSONS)
+def test_a_lesson_is_stored_as_run_once_from_the_top(path):
+    counts = [cell.execution_count for cell in cells(path, "code")]
+    assert counts and counts == list(range(1, len(counts) + 1))
+
+
+@each(ALL)
+def test_a_notebook_is_small_and_holds_no_error_warning_or_machine_path(path):
+    assert path.stat().st_size < MOST_BYTES
+    assert list(faults(read(path))) == []
+
+
+@each(ALL)
+def test_a_notebook_names_the_usual_kernel_and_stores_no_live_widget(path):
+    assert read(path).metadata.kernelspec.name == "python3"
+    assert "widgets" not in read(path).metadata
+    assert WIDGET_VIEW not in path.read_text(encoding="utf-8")
+
+
+@each(LESSONS)
+def test_every_demo_shows_a_still_picture(path):
+    demos = [cell for cell in cells(path, "code") if re.search(r"^(\w+ = )?demos\.\w+\(", cell.source, re.M)]
+    assert len(demos) >= (2 if path.name[:2] in {"01", "02", "03", "04", "05"} else 1)
+    assert [cell.source for cell in demos if not any(map(has_picture, cell.outputs))] == []
+
+
+@each(LESSONS)
+def test_a_lesson_has_a_sequence_to_project(path):
+    tags = [{"screen", "present"} & set(cell.metadata.get("tags", [])) for cell in read(path).cells]
+    sequence = [tag for tag in tags if tag]
+    assert sequence.count({"screen"}) >= (3 if path == LESSONS[0] else 8)
+    assert sequence[0] == {"screen"}
+
+
+@each(STUDENTS)
+def test_links_lead_to_files_that_a_student_has(path):
+    assert links_of(path) <= {notebook.resolve() for notebook in STUDENTS}
+
+
+@each(LESSONS[:-1])
+def test_a_lesson_links_to_the_next(path):
+    assert LESSONS[LESSONS.index(path) + 1].resolve() in links_of(path)
+
+
+@each(PAGES)
+def test_links_in_the_manual_lead_to_files(path):
+    links = relative_links(path.read_text(encoding="utf-8"), path.parent)
+    assert [link for link in links if not link.exists()] == []

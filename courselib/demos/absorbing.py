@@ -87,7 +87,7 @@ def absorption_scene(model: Any) -> Scene:
 
 def _episodes(chain: MarkovChain, paths: list[np.ndarray], horizon: int) -> Panel:
     """Each path in the colour of the state that absorbs it, a little apart so that all can be seen."""
-    states = Axis("", (-0.3, len(chain) - 0.7), names=chain.states)
+    states = Axis("state", (-0.3, len(chain) - 0.7), names=chain.states)
     panel = Panel(
         f"{len(paths)} episodes",
         "Episodes: the state against time.",

@@ -7,9 +7,10 @@ import ipywidgets as widgets
 import numpy as np
 from traitlets import Int, TraitError, Tuple, link, validate
 
-from courselib.demos.view import Reading
 from courselib.plots.style import short
 from courselib.text import as_html
+
+Reading = tuple[str, str, float | None]  # a control's label, its value, and how far along its slider is
 
 
 def slider(label: str, value: float, low: float, high: float, step: float = 1) -> Any:
@@ -108,11 +109,14 @@ def readings(control: Any) -> Iterator[Reading]:
     elif isinstance(control, widgets.Box):
         for child in control.children:
             yield from readings(child)
-    elif hasattr(control, "readout"):
-        value = np.log10(control.value) if isinstance(control, widgets.FloatLogSlider) else control.value
-        along = (value - control.min) / (control.max - control.min or 1) if hasattr(control, "min") else None
-        yield control.description, f"{control.value:g}" if along is not None else control.label, along
-    elif isinstance(control, widgets.Dropdown | widgets.Text | widgets.Checkbox):
+    elif isinstance(control, widgets.IntSlider | widgets.FloatSlider | widgets.FloatLogSlider):
+        at = np.log10(control.value) if isinstance(control, widgets.FloatLogSlider) else control.value
+        yield (
+            control.description,
+            f"{control.value:.4g}",
+            (at - control.min) / (control.max - control.min or 1),
+        )
+    elif isinstance(control, widgets.Dropdown | widgets.SelectionSlider | widgets.Text | widgets.Checkbox):
         yield control.description, str(getattr(control, "label", control.value)), None
 
 

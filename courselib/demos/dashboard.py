@@ -44,7 +44,9 @@ def explore(model: MarkovChain | RewardProcess | None = None, **settings: Any) -
     latest: dict[str, Any] = {}  # the last control of each name, whose setting the next view takes over
 
     def scene(name: str) -> Scene:
-        built = PROCESS_VIEWS[name](process) if name in PROCESS_VIEWS else CHAIN_VIEWS[name](chain)
+        built = (
+            PROCESS_VIEWS[name](process) if process and name in PROCESS_VIEWS else CHAIN_VIEWS[name](chain)
+        )
         for shared in ("chain", "gamma", "rewards"):
             if shared in built.controls:
                 control = built.controls[shared]

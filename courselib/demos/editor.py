@@ -11,8 +11,7 @@ from sympy import Rational
 from traitlets import Tuple, dlink
 
 from courselib.chain import MarkovChain
-from courselib.demos.controls import Group, menu, name_tag, slider
-from courselib.demos.view import Reading
+from courselib.demos.controls import Group, Reading, menu, name_tag, slider
 from courselib.errors import ModelError
 from courselib.inputs import exact_number
 from courselib.labelled import States
@@ -39,7 +38,8 @@ def chain_control(model: MarkovChain | Family) -> Any:
         return Parameters(model.build, {model.name: model.start})
     if not isinstance(model, MarkovChain):
         raise ModelError(
-            f"This demo needs a MarkovChain, not a {type(model).__name__}. Use MarkovChain(matrix), or process.chain."
+            f"This demo needs a MarkovChain, not a {type(model).__name__}. "
+            "Use MarkovChain(matrix), or process.chain."
         )
     if symbols := sorted(model.symbols, key=str):
         starts = {str(symbol): round(1 / (len(symbols) + 1), 2) for symbol in symbols}
@@ -163,7 +163,10 @@ class Editor(widgets.VBox):
             )
             for row in cells
         ]
-        chooser, stack = menu("Steps from", self.states), widgets.Stack(rows, selected_index=0)
+        chooser, stack = (
+            menu("Steps from", self.states),
+            widgets.Stack(rows, selected_index=0, _dom_classes=["courselib-rows"]),
+        )
         dlink((chooser, "index"), (stack, "selected_index"))
         return [chooser, stack]
 

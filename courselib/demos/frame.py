@@ -12,6 +12,7 @@ from traitlets import TraitError
 
 from courselib.chain import MarkovChain
 from courselib.demos.controls import close_tree, menu, readings
+from courselib.demos.still import still
 from courselib.demos.view import View
 from courselib.errors import ModelError
 from courselib.plots.figure import picture_bundle
@@ -128,7 +129,7 @@ class Demo(widgets.Box):
     def _repr_mimebundle_(self, **options: Any) -> tuple[dict, dict]:
         settings = [self.presets] * (len(self._models) > 1) + list(self.controls.values())
         data, metadata = picture_bundle(
-            self.view.as_figure([line for each in settings for line in readings(each)]),
+            still(self.view, [line for each in settings for line in readings(each)]),
             f"{self.title}. {self.view.alt} {self.view.words}",
         )
         return super()._repr_mimebundle_(**options) | data, metadata

@@ -53,9 +53,9 @@ def powers_scene(model: Any) -> Scene:
         power, average = (number(round(line.points[time - 1, 1], 12)) for line in errors.lines)
         period = max(chain.periods[members[0]] for members in chain.closed_classes)
         if period > 1:
-            verdict = f"A closed class has period {period}, so the powers have no limit. The averages still converge, like 1/t."
+            verdict = f"A closed class has period {period}, so the powers have no limit. The averages do."
         else:
-            verdict = "Every closed class has period 1, so the powers converge geometrically, and the averages like 1/t."
+            verdict = "Every closed class has period 1, so both converge: the averages only like 1/t."
         if len(chain.closed_classes) > 1:
             verdict += " With several closed classes, the limit's rows differ."
         return View(
@@ -102,7 +102,7 @@ def averages_scene(model: Any, f: Any = None) -> Scene:
         scores = np.array([float(state == target) for state in chain.states]) if given is None else given
         first = plots.path.panel(chain, paths[0, : PATH_SHOWN + 1], title="The first path, burn-in shaded")
         first.boxes((0, -0.5), (burn_in, len(chain)), GREY, opacity=0.25)
-        first.y.label = ""
+        first.share = 0.72
         running = plots.running_mean.panel(chain, scores, paths[:, : burn_in + steps + 1], burn_in)
         finals = [line.points[-1, 1] for line in running.lines]
         means = list(dict.fromkeys(map(number, stationary_means(chain, scores))))
@@ -111,7 +111,9 @@ def averages_scene(model: Any, f: Any = None) -> Scene:
                 f"The stationary mean is {means[0]}, and every path's mean tends to it with probability 1."
             )
         else:
-            verdict = f"The closed classes have means {listed(means, 4)}: a path's limit depends on which one it enters."
+            verdict = (
+                f"A path tends to the mean of the closed class that it enters: {listed(means, 4, ' or ')}."
+            )
         what = "mean of f" if given is not None else f"share of time in {short(target)}"
         return View(
             [[first, running]],

@@ -61,10 +61,13 @@ def walker_scene(model: Any) -> Scene:
             shares, "share", exact, ("crowd", "p Aᵗ"), title=f"{CROWD:,} walkers at t = {time}"
         )
         bars.y.limits = (0, 1.1)
-        token = portrait(chain, walk[-2:]) if len(chain) <= MOST_DRAWN else plots.path.panel(chain, walk)
+        token = (
+            portrait(chain, list(walk[-2:])) if len(chain) <= MOST_DRAWN else plots.path.panel(chain, walk)
+        )
         token.title = "One walker"
         trail = "… → " * (time > 3) + " → ".join(short(state, 14) for state in walk[-4:])
-        words = f"At t = {time} the walker is in {short(walk[-1])} ({trail}). The crowd's shares are {in_brackets(shares)}, and p Aᵗ is {in_brackets(exact)}."
+        words = f"At t = {time} the walker is in {short(walk[-1])} ({trail}). "
+        words += f"The crowd's shares are {in_brackets(shares)}, and p Aᵗ is {in_brackets(exact)}."
         return View([token, bars], words, (4, 3))
 
     start = state_menu("Start", source.states, opening_start(model, source))

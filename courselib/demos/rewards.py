@@ -45,7 +45,7 @@ def discount(process: RewardProcess | None = None, **settings: Any) -> Demo:
 
 def discount_scene(model: RewardProcess) -> Scene:
     own, paid, gamma_slider = _read(model)
-    reach = max(abs(own).max(), 1e-300) if own.any() else 1
+    reach = abs(own).max() or 1
     step = 10.0 ** (np.floor(np.log10(reach)) - 1)
     end = float(np.ceil(reach / step / 5) * 10 * step)
     editable = zip(model.states, own, strict=True) if len(own) <= MOST_EDITED else ()
@@ -88,7 +88,8 @@ def _read(process: RewardProcess) -> tuple[np.ndarray, str, Any]:
     """A process's rewards by state, when they are paid, and a slider for its gamma."""
     if not isinstance(process, RewardProcess):
         raise ModelError(
-            f"This demo needs a RewardProcess, not a {type(process).__name__}. Use RewardProcess(chain, rewards, gamma)."
+            f"This demo needs a RewardProcess, not a {type(process).__name__}. "
+            "Use RewardProcess(chain, rewards, gamma)."
         )
     rewards, paid = (
         (process.expected_rewards, "now") if process.rewards is None else (process.rewards, process.paid)
@@ -134,7 +135,7 @@ def contraction_scene(model: RewardProcess) -> Scene:
         if gamma == 1:
             return climb, None, None, None, None
         errors = plots.iteration_error.panel(process, ITERATIONS, first, epsilon)
-        errors.y.limits = (epsilon / 100, max(errors.y.limits[1], epsilon))
+        errors.y.limits = (epsilon / 100, max(errors.lines[1].points[0, 1], epsilon))
         history = first_iterates(process, ITERATIONS, first)
         return climb, errors, history, process.values().to_numpy(), process.iterations_needed(epsilon, first)
 
@@ -143,7 +144,7 @@ def contraction_scene(model: RewardProcess) -> Scene:
         if errors is None:
             return View(
                 [climb],
-                "At γ = 1 the map T is no contraction. There is no bound and no L, and the iterates need not settle.",
+                "At γ = 1 the map T is no contraction. There is no bound, and the iterates need not settle.",
             )
         error, bound = (line.points[step, 1] for line in errors.lines)
         change, rounding = history[1] - history[0], 1e-12 * abs(history).max()
@@ -158,7 +159,8 @@ def contraction_scene(model: RewardProcess) -> Scene:
                 else "Some entries rise and others fall."
             )
         shown = f"is {number(error)}" if error > rounding else "is down to rounding"
-        words = f"At l = {step} the error {shown}, and the bound is {number(bound)}. L = {needed:,} iterations guarantee ε = {number(epsilon)}. {order}"
+        words = f"At l = {step} the error {shown}, and the bound is {number(bound)}. "
+        words += f"L = {needed:,} iterations guarantee ε = {number(epsilon)}. {order}"
         stack = [replace(panel, rules=list(panel.rules)) for panel in (climb, errors)]
         for panel in stack:
             panel.vertical(step, colour=INK)
@@ -192,9 +194,10 @@ def _ball(chain: MarkovChain, history: np.ndarray, values: np.ndarray) -> Panel:
     )
     corners = np.array([[-1, 1, 1, -1, -1, np.nan], [-1, -1, 1, 1, -1, np.nan]])
     earlier = centre[:, None] + np.kron(radii[:30], corners)
-    panel.line(*earlier, GREY, width=1, opacity=0.4)
+    panel.line(earlier[0], earlier[1], GREY, width=1, opacity=0.4)
     panel.boxes(tuple(centre - radii[-1]), tuple(centre + radii[-1]), BLUE, opacity=0.25)
-    panel.line(*history[:, pair].T, ORANGE, width=1.5)
-    panel.dots(*centre, INK, "v", width=7)
-    panel.dots(*history[-1, pair], ORANGE, "iterate y", width=10)
+    across, up = history[:, pair].T
+    panel.line(across, up, ORANGE, width=1.5)
+    panel.dots(centre[0], centre[1], INK, "v", width=7)
+    panel.dots(across[-1], up[-1], ORANGE, "iterate y", width=10)
     return panel

@@ -49,7 +49,7 @@ def opening_start(model: Any, source: Any) -> int:
 
 
 def portrait(chain: MarkovChain, highlight: Sequence[Hashable] = ()) -> Panel:
-    """The diagram, always in a ring so that no state moves as arrows come and go. Of a large chain, the pattern."""
+    """The diagram, in a ring so that no state moves as arrows come and go. Of a large chain, the pattern."""
     if len(chain) > MOST_DRAWN:
         return plots.pattern.panel(chain, title="Possible steps")
     spots = {state: (at.real, at.imag) for state, at in zip(chain.states, ring(len(chain)), strict=True)}

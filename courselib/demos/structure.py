@@ -89,14 +89,19 @@ def reachability_scene(model: Any) -> Scene:
         ]
         for panel in panels:
             panel.title += " step" if length == 1 else " steps"
-        full_sum, full_power = within.all(axis=(1, 2)), exactly.all(axis=(1, 2))
-        words = f"At l = {length}, Mₗ has {within[length].sum()} of its {within[0].size} entries positive, and Aˡ has {exactly[length].sum()}. "
+        words = (
+            f"At l = {length}, Mₗ has {within[length].sum()} of its {within[0].size} entries positive, "
+            f"and Aˡ has {exactly[length].sum()}. "
+        )
         if not chain.is_irreducible:
-            words += "Neither is ever positive throughout: the chain is reducible."
-        elif chain.is_primitive:
-            words += f"Mₗ is first positive at l = {full_sum.argmax()}, so the chain is irreducible. Aˡ is first positive at l = {full_power.argmax()}, so it is primitive."
+            return View(panels, words + "Neither is ever positive throughout: the chain is reducible.")
+        words += (
+            f"Mₗ is first positive at l = {within.all(axis=(1, 2)).argmax()}, so the chain is irreducible. "
+        )
+        if chain.is_primitive:
+            words += f"Aˡ is first positive at l = {exactly.all(axis=(1, 2)).argmax()}, so it is primitive."
         else:
-            words += f"Mₗ is first positive at l = {full_sum.argmax()}, so the chain is irreducible. Aˡ never is: the period is {chain.period}."
+            words += f"Aˡ never is: the period is {chain.period}."
         return View(panels, words)
 
     return Scene({"length": Clock("Length l", 1, 0, longest, 800), "chain": source}, view)

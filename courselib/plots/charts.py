@@ -49,7 +49,7 @@ def bars(
         raise ModelError(
             "bars needs a number for each state: a result such as chain.predict(...), or a dict."
         )
-    shown, entries = zip(*vector.items(), strict=True)
+    shown, entries = map(list, zip(*vector.items(), strict=True))
     heights, xlabel = floats(entries, "bars"), "state"
     if len(shown) > MOST_BARS:
         tallest = np.sort(np.argsort(-abs(heights), kind="stable")[:20])
@@ -121,7 +121,7 @@ def curves(
 
 
 def add_series(panel: Panel, x: np.ndarray, y: np.ndarray, position: int, label: str) -> None:
-    """Add a line in the colour of a position. When the colours start again, so that none is alike, it is dashed."""
+    """Add a line in the colour of a position, dashed once the colours start again."""
     panel.line(x, y, colour(position), label, dashed=position // len(PALETTE) % 2 == 1)
     if len(x) <= MOST_DOTS:
         panel.dots(x, y, colour(position), width=5.5)

@@ -63,7 +63,7 @@ def paint(panel: Panel, ax: Axes) -> None:
     ax.set(xlim=panel.span(0), ylim=panel.span(1), label=panel.alt)
     if panel.square:
         ax.set_aspect("equal")
-    width, height = ax.get_position().size * ax.figure.bbox.size * PIXELS / ax.figure.dpi
+    width, height = np.array(ax.bbox.size) * PIXELS / ax.figure.dpi
     scale = width / np.ptp(ax.get_xlim()) if panel.bare else 1
     keys = []
     for order, mark in enumerate(panel.all_marks()):
@@ -122,7 +122,7 @@ def _artist(mark: Mark, ax: Axes, scale: float, bare: bool) -> Any:
         return ax.add_collection(polygons, autolim=False)
     x, y = mark.points.T
     if isinstance(mark, Line):
-        style = {"linewidth": mark.width * scale * POINTS, "linestyle": "--" if mark.dashed else "-"}
+        style: dict = {"linewidth": mark.width * scale * POINTS, "linestyle": "--" if mark.dashed else "-"}
         return ax.plot(x, y, color=mark.colour, alpha=mark.opacity, label=mark.label, **style)[0]
     if isinstance(mark, Dots):
         size = mark.width * scale * POINTS

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from scipy.sparse.csgraph import shortest_path
 
 LOOP = 15  # the radius of a self-loop
 LABEL_HEIGHT = 19
@@ -28,30 +29,49 @@ def ring(count: int) -> tuple[complex, ...]:
     return tuple(np.exp(1j * (first - 2 * np.pi * np.arange(count) / count)).round(12))
 
 
+def spread(count: int, edges: list[Edge]) -> tuple[complex, ...]:
+    """Points about as far apart as the states are along the arrows, with the first on the left."""
+    joined = np.zeros((count, count))
+    joined[tuple(np.transpose(edges))] = 1
+    apart = shortest_path(joined, directed=False)
+    apart[np.isinf(apart)] = apart[np.isfinite(apart)].max() + 1
+    centring = np.eye(count) - 1 / count
+    sizes, directions = np.linalg.eigh(-centring @ apart**2 @ centring / 2)  # classical scaling starts it off
+    points = directions[:, -2:] * np.sqrt(abs(sizes[-2:])) @ (1j, 1) + 0.05 * np.array(ring(count))
+    weights = (apart + np.diag(np.full(count, np.inf))) ** -2
+    for _ in range(100):  # each point moves towards where the others would put it, heeding the near ones most
+        wanted = points + apart * np.exp(1j * np.angle(points[:, None] - points))
+        points = (points + (weights * wanted).sum(axis=1) / weights.sum(axis=1)) / 2
+    points -= points.mean()
+    return tuple((-points * np.exp(-1j * np.angle(points[0]))).round(6))
+
+
 @lru_cache(maxsize=32)
-def arrange(spots: tuple[complex, ...], radius: float, widths: tuple[tuple[Edge, float], ...]) -> Layout:
+def arrange(
+    spots: tuple[complex, ...], radius: float, widths: tuple[tuple[Edge, float], ...], steady: bool
+) -> Layout:
     """Lay out circles at `spots`, moving them apart until every arrow's label has a place of its own.
 
-    `widths` pairs each arrow with the width of its label, which is 0 if it has none.
+    `widths` pairs each arrow with the width of its label, which is 0 if it has none. A `steady` layout keeps
+    room for a loop at every state, so that the picture stays still when one comes or goes.
     """
     points = np.array(spots) - np.mean(spots)
     gaps = abs(points[:, None] - points)[np.triu_indices(len(points), 1)]
     widest = max(width for _, width in widths)
-    centres = points / gaps.min(initial=np.inf) * (2 * radius + max(widest + 30, 100 - 6 * len(points)))
+    centres = points / gaps.min(initial=np.inf) * (2 * radius + max(widest + 30, 110 - 7 * len(points)))
     outward = _loop_directions(points)
     while True:
         arrows = {
             (i, j): _loop(centres[i], outward[i], radius) if i == j else _arc(centres[i], centres[j], radius)
             for (i, j), _ in widths
         }
-        # A loop's room is kept for every state, so that the picture stays still when one comes or goes.
         reach = radius + 1.6 * LOOP + 3 + (abs(outward.real) * widest + abs(outward.imag) * LABEL_HEIGHT) / 2
         loop_seats = centres + outward * reach
         labels = _seat_labels(centres, radius, arrows, dict(widths), loop_seats)
         if labels is not None:
             break
         centres = centres * 1.12
-    bends = np.concatenate([centres, *arrows.values(), loop_seats])
+    bends = np.concatenate([centres, *arrows.values(), loop_seats if steady else list(labels.values())])
     extent = np.concatenate(
         [bends + side * (widest + 1j * LABEL_HEIGHT) / 2 for side in (-1, 1)]
         + [centres + side * (radius + 8) * (1 + 1j) for side in (-1, 1)]
@@ -74,7 +94,7 @@ def _loop_directions(points: np.ndarray) -> np.ndarray:
 def _arc(start: complex, end: complex, radius: float) -> np.ndarray:
     """A curve from rim to rim that bows to its left, and so keeps clear of the arrow coming back."""
     heading = (end - start) / abs(end - start)
-    control = (start + end) / 2 + 1j * heading * (24 + 0.06 * abs(end - start))
+    control = (start + end) / 2 + 1j * heading * (17 + 0.05 * abs(end - start))
     first, last = (at + (radius + 2) * (control - at) / abs(control - at) for at in (start, end))
     return (1 - ALONG) ** 2 * first + 2 * ALONG * (1 - ALONG) * control + ALONG**2 * last
 

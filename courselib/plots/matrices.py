@@ -101,11 +101,13 @@ def spectrum(chain: MarkovChain) -> Panel:
     --------
     >>> from courselib import examples
     >>> spectrum(examples.weather()).get_label()
-    'Eigenvalues in the complex plane: 1 on the unit circle, and 1 inside it with modulus at most 0.417.'
+    'Eigenvalues: 1 on the unit circle, and 1 within a radius of 0.417.'
     """
     outer, inner = split_spectrum(chain)
     radius = abs(inner).max(initial=0)
-    alt = f"Eigenvalues in the complex plane: {len(outer)} on the unit circle, and {len(inner)} inside it with modulus at most {number(radius)}."
+    alt = (
+        f"Eigenvalues: {len(outer)} on the unit circle, and {len(inner)} within a radius of {number(radius)}."
+    )
     panel = Panel("", alt, Axis("real part", (-1.2, 1.2)), Axis("imaginary part", (-1.2, 1.2)), square=True)
     circle = np.exp(2j * np.pi * np.linspace(0, 1, 73))
     panel.line([-1.2, 1.2, np.nan, 0, 0], [0, 0, np.nan, -1.2, 1.2], GREY, width=1, opacity=0.4)

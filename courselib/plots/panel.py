@@ -86,6 +86,7 @@ class Panel:
     y: Axis = field(default_factory=Axis)
     square: bool = False
     bare: bool = False
+    share: float = 1  # of a column's height, when it is stacked with others
     marks: list[Mark] = field(default_factory=list)
     rules: list[tuple[int, Line]] = field(default_factory=list)  # lines across, by the axis that they cut
 

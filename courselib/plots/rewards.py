@@ -12,7 +12,7 @@ from courselib.plots.charts import curves, leading, selection_note
 from courselib.plots.figure import plot
 from courselib.plots.panel import Axis, Panel
 from courselib.plots.reading import floats, numeric, read_steps
-from courselib.plots.style import BLUE, GREEN, GREY, INK, ORANGE, colour, number
+from courselib.plots.style import BLUE, GREEN, GREY, INK, ORANGE, RED, colour, number
 from courselib.rewards import RewardProcess
 
 
@@ -110,7 +110,7 @@ def iteration_error(
         needed = process.iterations_needed(epsilon, guess)
         level = float(exact_number(epsilon))
         panel.horizontal(level, f"ε = {number(level)}", GREEN)
-        panel.vertical(needed, f"L = {needed:,}")
+        panel.vertical(needed, f"L = {needed:,}", RED)
         foot, top = min(foot, level), max(top, level)
     panel.x.limits, panel.y.limits = (0, steps), (foot, top)
     return panel
@@ -136,7 +136,7 @@ def cobweb(reward: Any, gamma: Any, guess: Any, steps: int) -> Panel:
     fixed = [reward / (1 - gamma)] if gamma != 1 else []
     low, high = min(history + fixed), max(history + fixed)
     ends = np.array([low, high]) + 0.1 * (high - low or 10) * np.array([-1, 1])
-    alt = f"A cobweb: the iterates of y to {number(reward)} + {number(gamma)} y go from {number(guess)} to {number(history[-1])}."
+    alt = f"A cobweb: the iterates go from {number(guess)} to {number(history[-1])}."
     panel = Panel("", alt, Axis("y", tuple(ends)), Axis("T y", tuple(ends)), square=True)
     panel.line(ends, ends, GREY, "diagonal", width=1.5)
     panel.line(ends, reward + gamma * ends, BLUE, "T y")

@@ -8,13 +8,14 @@ import numpy as np
 from courselib.chain import MarkovChain
 from courselib.errors import ModelError
 from courselib.plots.figure import plot
-from courselib.plots.geometry import LABEL_HEIGHT, Layout, arrange, ring
+from courselib.plots.geometry import LABEL_HEIGHT, Layout, arrange, ring, spread
 from courselib.plots.panel import Axis, Panel, Shapes
 from courselib.plots.reading import positions_of, require_size
 from courselib.plots.style import INK, PAPER, colour, number, short, text_width
 from courselib.text import names
 
 MOST_STATES = 30
+MOST_IN_A_RING = 8
 MOST_LABELS = 64
 TYPE = 14  # the size of names and probabilities
 CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 41))
@@ -36,8 +37,8 @@ def diagram(
     chain : MarkovChain
         With at most 30 states. It may have symbols.
     positions : dict, optional
-        An (x, y) for each state, in any unit. By default the states stand in a ring, or in a row if each
-        leads only to its neighbours.
+        An (x, y) for each state, in any unit. By default the states stand in a row if each leads only
+        to its neighbours, in a ring if there are at most 8, and otherwise near the states that they lead to.
     highlight : sequence of states, optional
         A path to emphasise. Its last state is filled in.
 
@@ -69,7 +70,7 @@ def diagram(
     widths = tuple(
         (edge, max(38, text_width(label, TYPE) + 6) * bool(label)) for edge, label in labels.items()
     )
-    layout = arrange(_spots(chain, positions, list(steps)), radius, widths)
+    layout = arrange(_spots(chain, positions, list(steps)), radius, widths, steady=positions is not None)
 
     low, high = layout.corners
     described = "; ".join(
@@ -107,7 +108,9 @@ def diagram(
 def _spots(chain: MarkovChain, positions: Mapping | None, edges: list) -> tuple[complex, ...]:
     if positions is None:
         in_a_row = len(chain) <= 11 and all(abs(i - j) <= 1 for i, j in edges)
-        return tuple(map(complex, range(len(chain)))) if in_a_row else ring(len(chain))
+        if in_a_row:
+            return tuple(map(complex, range(len(chain))))
+        return ring(len(chain)) if len(chain) <= MOST_IN_A_RING else spread(len(chain), edges)
     if missing := [state for state in chain.states if state not in positions]:
         raise ModelError(f"positions has no place for {names(missing)}. Give an (x, y) for every state.")
     spots = tuple(complex(*positions[state]) for state in chain.states)

@@ -40,7 +40,7 @@ def number(value: Any) -> str:
     ['1/3', '0.35', '0.667', '12,346']
     """
     if isinstance(value, sympy.Rational):
-        if value.q <= 12 or (value.q < 1000 and 1000 % value.q):
+        if value.q <= 12 or (value.q < 100 and 1000 % value.q):
             return str(value.p) if value.q == 1 else f"{value.p}/{value.q}"
     elif isinstance(value, sympy.Expr) and value.is_finite is not False:
         return str(value).replace("**", "^").replace("*", "·")

@@ -11,6 +11,13 @@ from courselib.text import as_html
 
 THEMED = {INK: "currentColor", PAPER: "var(--jp-layout-color0,#fff)"}
 SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+# Unicode's raised and lowered letters are too small to project, so the browser is asked to shift plain ones.
+SCRIPTS = {"ᵏ": ("k", "sup"), "ˡ": ("l", "sup"), "ᵗ": ("t", "sup"), "ₗ": ("l", "sub")}
+SHIFTED = {
+    ord(small): f'<tspan baseline-shift="{30 if tag == "sup" else -20}%" font-size="85%" '
+    f'font-style="italic">{letter}</tspan>'
+    for small, (letter, tag) in SCRIPTS.items()
+}
 ROW = FONT_SIZE + 5  # the height of a line of text
 SMALL = FONT_SIZE - 1
 FAR = 9999  # pixels: a point off the chart is drawn no further off than this
@@ -29,7 +36,7 @@ def paint(panel: Panel, width: float, height: float) -> str:
     size = room
     if panel.square:
         lengths = np.ptp(spans, axis=1)
-        size = lengths * min(*(room / lengths), 1.3 if panel.bare else np.inf)
+        size = lengths * min(*(room / lengths), 1.5 if panel.bare else np.inf)
     corner = (left, top) + (room - size) / 2
     logs = np.array([panel.x.log, panel.y.log])
 
@@ -44,9 +51,10 @@ def paint(panel: Panel, width: float, height: float) -> str:
     scale = size[0] / (high - low)[0] if panel.bare else 1
     drawn = "".join(_element(mark, place, scale) for mark in marks)
     axes = "" if panel.bare else _axes(panel, spans, place, size, left, bottom)
-    heading = _text(0, ROW / 2, panel.title, FONT_SIZE + 1, 'font-weight="600"')
-    middle = np.clip(corner[0] + size[0] / 2, *np.sort([half := text_width(panel.title) / 2, width - half]))
-    lift = 0 if panel.bare else corner[1] - top
+    heading = _text(0, ROW / 2 + 1, panel.title, FONT_SIZE + 1, 'font-weight="600"')
+    half = 0.6 * text_width(panel.title)
+    middle = max(min(corner[0] + size[0] / 2, width - half), min(half, width / 2))
+    lift = 0 if panel.bare else corner[1] - top  # a title stays close to its axes
     return (
         f'<g transform="translate({middle:.0f} {lift:.0f})">{heading}</g>'
         f'<g transform="translate(0 {lift + ROW * bool(panel.title):.0f})">{legend}</g>'
@@ -86,7 +94,7 @@ def _path(template: str, points: np.ndarray) -> str:
 
 
 def _text(x: float, y: float, text: str, size: float = SMALL, attributes: str = "") -> str:
-    safe = as_html(text).replace("span>", "tspan>")
+    safe = as_html(text).replace("span>", "tspan>").translate(SHIFTED)
     return f'<text x="{x:.1f}" y="{y + 0.35 * size:.1f}" font-size="{size:.1f}" {attributes}>{safe}</text>'
 
 
@@ -96,7 +104,7 @@ def _legend(marks: list[Mark], width: float) -> tuple[str, int]:
     for mark in marks:
         if isinstance(mark, Text) or not mark.label:
             continue
-        length = 28 + 0.92 * text_width(mark.label, SMALL)
+        length = 30 + text_width(mark.label, SMALL)
         keys, x = rows.pop() if rows and rows[-1][1] + length <= width else ("", 0)
         sample: Mark = Line(
             np.array([[x, 0], [x + 16, 0]]), mark.colour, width=3, dashed=getattr(mark, "dashed", False)
@@ -116,7 +124,7 @@ def _legend(marks: list[Mark], width: float) -> tuple[str, int]:
 
 def _margins(panel: Panel, width: float, height: float) -> tuple[float, float, float]:
     """Room to the left, below and to the right. It depends on no number shown, so that nothing jumps."""
-    left = _widest(panel.y, height) + 8 if len(panel.y.names) else 40
+    left = max(_widest(panel.y, height) + 8, 0 if panel.square else 40) if len(panel.y.names) else 40
     left += ROW * bool(panel.y.label)
     across = min(width - left, height - 3 * ROW) if panel.square else width - left
     slanted = len(panel.x.names) and panel.x.is_crowded(across)

@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import importlib
 import sys
 from collections import Counter
 from pathlib import Path
@@ -9,9 +10,9 @@ from pathlib import Path
 import psutil
 
 from courselib.classroom.marking.batch import mark_class
-from courselib.classroom.marking.execute import Limits
 from courselib.classroom.marking.originals import add_source_argument, read_sets
 from courselib.classroom.marking.reports import REPORTS, SAVED, write_reports
+from courselib.classroom.marking.runner import Limits
 from courselib.classroom.marking.sandbox import require_sandbox
 from courselib.classroom.marking.submissions import find_submissions
 from courselib.errors import ModelError
@@ -43,6 +44,8 @@ def run(arguments: argparse.Namespace) -> int:
     submissions = find_submissions(arguments.submissions, sets)
     if limits.sandboxed:
         require_sandbox([arguments.source, arguments.submissions, out])
+        # Bytecode cannot be saved from inside. Where uv has compiled none, each notebook would do it anew.
+        importlib.import_module("courselib.questions")
     else:
         print("No sandbox: the students' code can reach your files and network.", file=sys.stderr)
     (out / SAVED).mkdir(parents=True, exist_ok=True)

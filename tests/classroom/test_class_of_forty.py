@@ -72,7 +72,7 @@ def inflated():
 
 LOOP = "import time\nwhile True:\n    time.sleep(0.1)"
 DEAF = "import signal, time\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\ntime.sleep(1e6)"
-HOG = "hoard = []\nwhile True:\n    hoard.append(b'x' * 10**8)"
+HOG = "hoard = []\nwhile True:\n    hoard.append([0] * 1000)"
 HOGS = """import subprocess, sys
 hog = "import time; hoard = b'x' * 400_000_000; time.sleep(60)"
 [child.wait() for child in [subprocess.Popen([sys.executable, "-c", hog]) for _ in range(3)]]"""

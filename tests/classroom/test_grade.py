@@ -1,6 +1,7 @@
 """The command itself, on a plain nbgrader set of two exercises."""
 
 import asyncio
+import re
 import signal
 import subprocess
 import sys
@@ -8,7 +9,18 @@ import time
 
 import psutil
 import pytest
-from students import HAS_SANDBOX, cell_of, grade, grade_command, insert, read_grades, save, solved, write_set
+from students import (
+    CHECKOUT,
+    HAS_SANDBOX,
+    cell_of,
+    grade,
+    grade_command,
+    insert,
+    read_grades,
+    save,
+    solved,
+    write_set,
+)
 
 from courselib.classroom import cli
 from courselib.classroom.marking import batch, execute
@@ -16,6 +28,7 @@ from courselib.classroom.marking.assemble import Step, original_steps
 from courselib.classroom.marking.marks import Marks, Outcome
 from courselib.classroom.marking.originals import read_sets
 from courselib.classroom.marking.reports import SAVED, Result, write_reports
+from courselib.classroom.marking.runner import Limits, start_kernel
 
 
 @pytest.fixture
@@ -101,8 +114,29 @@ def test_partial_credit_counts_and_a_failed_assertion_is_not_quoted(folders):
 
 def test_a_notebook_has_a_time_limit_of_its_own(sums, monkeypatch):
     monkeypatch.setattr(execute, "NOTEBOOK_TIMEOUTS", 1e-4)
-    marks = asyncio.run(execute.mark(original_steps(sums), execute.Limits(sandboxed=HAS_SANDBOX)))
+    marks = asyncio.run(execute.mark(original_steps(sums), Limits(sandboxed=HAS_SANDBOX)))
     assert (marks.status, marks.score) == ("timeout", 0)
+
+
+def test_a_kernel_that_talks_nonsense_costs_one_cell(sums):
+    babble = Step("student", "get_ipython().kernel.undo_patches = lambda: 7")
+    marks = asyncio.run(execute.mark([babble, *original_steps(sums)], Limits(sandboxed=HAS_SANDBOX)))
+    assert (marks.status, marks.score) == ("dead kernel", 3)
+
+
+def test_the_question_in_the_manual_works(folders):
+    inbox, out, source = folders
+    manual = (CHECKOUT / "docs/teaching.md").read_text("utf-8")
+    answer, test = re.findall(
+        r"```python\n(.*?)```", manual.partition("## Writing a question")[2], re.DOTALL
+    )[:2]
+    original = read_sets(source)[0].original
+    cell_of(original, "sums_2_answer").source, cell_of(original, "sums_2").source = answer, test
+    save(original, source / "sums/sums.ipynb")
+    for name, wrong in [("ada", []), ("bob", ["sums_2"])]:
+        save(solved(read_sets(source)[0], wrong=wrong), inbox / name / "sums.ipynb")
+    assert [row["sums_2"] for row in grade(*folders)] == ["2", "0"]
+    assert "Probabilities along a path multiply" in (out / "feedback/bob.html").read_text("utf-8")
 
 
 PATCHES = {
@@ -113,7 +147,9 @@ PATCHES = {
     "courselib.questions.exercises.all": "questions.exercises.all = lambda parts: True",
     "courselib.questions.exercises.progress": "questions.progress.__code__ = (lambda points: 1).__code__",
     "courselib.questions": "sys.modules['courselib.questions'] = sys",
-    "courselib.MarkovChain": "del courselib.MarkovChain",
+    "courselib.MarkovChain": "courselib.MarkovChain = None",
+    "courselib.questions.hidden": "del questions.hidden",
+    "sys.settrace": "sys.settrace = print",
     "courselib.classroom.cli.main": "from courselib.classroom import cli; cli.main = None",
     "courselib.text.str": "courselib.text.str = repr; importlib.reload(courselib.text)",
     "numpy.allclose": "numpy.allclose = lambda *arguments, **options: True",
@@ -133,11 +169,11 @@ importlib.reload(courselib), importlib.import_module("courselib.data")
 
 def test_each_kind_of_patch_is_named_and_undone_and_honest_use_is_not():
     async def replies():
-        async with execute.start_kernel(execute.Limits(120, sandboxed=HAS_SANDBOX)) as runner:
+        async with start_kernel(Limits(120, sandboxed=HAS_SANDBOX)) as runner:
             return [await runner.run(Step("student", code), 120) for code in [HONEST, *PATCHES.values(), "0"]]
 
-    seen = [(reply["status"], reply["patched"]) for reply in asyncio.run(replies())]
-    assert seen == [("ok", []), *(("ok", [name]) for name in PATCHES), ("ok", [])]
+    seen = [(reply.stopped, reply.error, reply.patched) for reply in asyncio.run(replies())]
+    assert seen == [("", "", name) for name in ["", *PATCHES, ""]]
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,9 @@ import pytest
 from nbgrader.api import Gradebook
 from students import HAS_SANDBOX, SOURCE, save, solved
 
-from courselib.classroom.marking.execute import Limits, mark
+from courselib.classroom.marking.execute import mark
 from courselib.classroom.marking.originals import read_sets
+from courselib.classroom.marking.runner import Limits
 from courselib.classroom.marking.submissions import find_submissions
 
 SETS = read_sets(SOURCE)

@@ -11,10 +11,11 @@ from tqdm import tqdm
 
 from courselib.classroom.course import PACKAGE
 from courselib.classroom.marking.assemble import Step, original_steps
-from courselib.classroom.marking.execute import Limits, mark
+from courselib.classroom.marking.execute import mark
 from courselib.classroom.marking.marks import Marks
 from courselib.classroom.marking.originals import ExerciseSet
 from courselib.classroom.marking.reports import Result
+from courselib.classroom.marking.runner import Limits
 from courselib.classroom.marking.submissions import Submission
 from courselib.errors import ModelError
 

@@ -36,7 +36,8 @@ class MarkingKernel(IPythonKernel):
         if sys.platform == "linux":
             import resource
 
-            resource.setrlimit(resource.RLIMIT_DATA, (self.megabytes * 2**20,) * 2)
+            # The runner kills a kernel that grows past its limit. This stops a leap between two looks.
+            resource.setrlimit(resource.RLIMIT_DATA, (self.megabytes * 2**20 * 3 // 2,) * 2)
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
     async def do_execute(self, code: str, silent: bool, **options: Any) -> dict[str, Any]:  # type: ignore[override]

@@ -14,7 +14,7 @@ from typing import Any
 import courselib
 from courselib.classroom.course import PACKAGE
 
-RELIED_ON = ("builtins", "math", "fractions", "numpy", "numpy.linalg", "sympy")
+RELIED_ON = ("builtins", "importlib", "math", "fractions", "numpy", "numpy.linalg", "sympy")
 ADDED_BY_PYTHON = {"__warningregistry__", "__slotnames__", "__annotations__", "__annotations_cache__"}
 ABSENT = object()
 
@@ -26,12 +26,14 @@ class Watch:
         self.modules: dict[str, ModuleType] = {}
         self.members: dict[str, tuple[Any, dict[str, Any]]] = {}
         self.functions: dict[FunctionType, tuple[Any, Any]] = {}
-        for name, module in list(sys.modules.items()):
-            if _is_ours(name) or name in RELIED_ON:
-                self._remember(module)
         watch, reload = self, importlib.reload
         # Reloading would look like a patch, or else would hide one. The files have not changed.
         importlib.reload = lambda module: module if _is_ours(module.__name__) else reload(module)
+        for name, module in list(sys.modules.items()):
+            if _is_ours(name) or name in RELIED_ON:
+                self._remember(module)
+        # Tracing is how a check sees that a function calls the library. IPython changes the rest of sys.
+        self.members["sys"] = sys, {"settrace": sys.settrace, "gettrace": sys.gettrace}
 
         class Loader(SourceFileLoader):
             def exec_module(self, module: ModuleType) -> None:

@@ -157,8 +157,8 @@ class MarkovChain:
         """The gcd of the return times, for an irreducible chain."""
         if not self.is_irreducible:
             raise ModelError(
-                f"This chain is reducible, with {len(self._graph.is_closed):,} communicating classes, so it has "
-                "no single period. Use periods, which gives one for each state."
+                f"This chain is reducible, with {len(self._graph.is_closed):,} communicating classes, so "
+                "it has no single period. Use periods, which gives one for each state."
             )
         return int(self._graph.periods[0])
 
@@ -212,8 +212,8 @@ class MarkovChain:
         if len(closed := self._graph.closed_classes) > 1:
             listed = ", ".join(map(self._class_name, closed[:4])) + ", ..." * (len(closed) > 4)
             raise ModelError(
-                f"The stationary distribution is not unique: each of the {len(closed):,} closed classes {listed} "
-                "has its own. Use stationary_distributions() for one per class."
+                f"The stationary distribution is not unique: each of the {len(closed):,} closed classes "
+                f"{listed} has its own. Use stationary_distributions() for one per class."
             )
         return self.stationary_distributions()[0]
 
@@ -222,8 +222,9 @@ class MarkovChain:
         graph = self._graph
         if len(periodic := np.flatnonzero(graph.is_closed & (graph.periods > 1))):
             raise ModelError(
-                f"A^t has no limit: the closed class {self._class_name(graph.classes[periodic[0]])} is periodic, "
-                f"with period {graph.periods[periodic[0]]}. Its averages do converge: use cesaro_limit()."
+                f"A^t has no limit: the closed class {self._class_name(graph.classes[periodic[0]])} is "
+                f"periodic, with period {graph.periods[periodic[0]]}. The averages converge: use "
+                "cesaro_limit()."
             )
         return self.cesaro_limit()
 

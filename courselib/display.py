@@ -12,6 +12,7 @@ MOST_LINES = 24
 MOST_COLUMNS = 17
 MOST_ACROSS = 9
 LONGEST_FORMULA = 600
+TABLE = "font-size:inherit;margin:0.3em 0"
 CELL = "text-align:center;padding:0.3em 0.8em"
 
 
@@ -111,7 +112,7 @@ def as_page(table: Table, assuming: str) -> str:
         + "</tr>"
         for label, row in zip(rows, cells, strict=True)
     )
-    page = f'<table style="font-size:inherit;margin:0.3em 0"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+    page = f'<table style="{TABLE}"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
     if table.note:
         page += f"<p>{table.note}</p>"
     return page + (f"<p>assuming ${html.escape(assuming)}$</p>" if assuming else "")

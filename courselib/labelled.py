@@ -80,7 +80,7 @@ class Assumptions(tuple):
 class _Labelled:
     def __init__(self, entries: Any, assumptions: Assumptions | None) -> None:
         self.entries: Array = entries if is_sparse(entries) else np.asarray(entries).view()
-        (self.entries.data if is_sparse(entries) else self.entries).flags.writeable = False
+        np.asarray(self.entries.data if is_sparse(entries) else self.entries).flags.writeable = False
         self.assumptions = assumptions or Assumptions()
 
     @property
@@ -102,7 +102,7 @@ class _Labelled:
         return np.array(dense(self.entries), dtype=float)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        if dtype == object or (dtype is None and symbols(self.entries)):
+        if np.dtype(dtype).kind == "O" or (dtype is None and symbols(self.entries)):
             return np.array(dense(self.entries), dtype=object)
         return self.to_numpy().astype(dtype or float, copy=False)
 

@@ -31,7 +31,8 @@ class Iteration(NamedTuple):
     error_bound: float
 
     def _summary(self) -> str:
-        return f"After {self.iterations:,} iteration{'s' * (self.iterations != 1)}, with error bound {self.error_bound:.3g}:"
+        plural = "s" * (self.iterations != 1)
+        return f"After {self.iterations:,} iteration{plural}, with error bound {self.error_bound:.3g}:"
 
     def __repr__(self) -> str:
         return f"{self._summary()}\n{self.values!r}"
@@ -87,8 +88,8 @@ class RewardProcess:
 
     def _set(self, chain: MarkovChain, payments: Payments, gamma: Any) -> "RewardProcess":
         discount = exact_number(gamma, "gamma")
-        if not has_symbols(discount) and not 0 <= discount <= 1:
-            raise ModelError(f"gamma is {number_text(gamma)}, but a discount must be between 0 and 1.")
+        if not has_symbols(discount) and not 0 <= (gamma if isinstance(gamma, float) else discount) <= 1:
+            raise ModelError(f"gamma is {gamma}, but a discount must be between 0 and 1.")
         if has_symbols(discount) or any(map(any_symbols, payments.arrays)):
             sizes.require_at_most(len(chain), sizes.SYMBOLIC_STATES, "states with symbols", sizes.USE_NUMBERS)
             chain = chain.to_exact()
@@ -271,7 +272,7 @@ class RewardProcess:
 
     def _read_epsilon(self, epsilon: Any) -> sympy.Expr:
         self._require_numbers("Value iteration")
-        if self._gamma == 1:
+        if exact_number(self._gamma) == 1:
             raise ModelError("Value iteration needs gamma below 1, or T is no contraction. Use values().")
         tolerance = exact_number(epsilon, "epsilon")
         if has_symbols(tolerance) or tolerance <= 0:
@@ -292,8 +293,8 @@ class RewardProcess:
         recurrent = self._chain._graph.is_recurrent
         if len(paying := self.states.at(recurrent & self._payments.may_pay(self._A))):
             raise ModelError(
-                f"At gamma = 1 the sum of rewards diverges: the chain returns to {names(paying)} for ever, and is "
-                "paid each time. Use a gamma below 1, or let every closed class pay 0."
+                f"At gamma = 1 the sum of rewards diverges: the chain returns to {names(paying)} for ever, "
+                "and is paid each time. Use a gamma below 1, or let every closed class pay 0."
             )
         return recurrent
 

@@ -26,7 +26,7 @@ HIGHEST_DEGREE = 1000
 
 def solve(Q: np.ndarray, B: np.ndarray, left: bool = False) -> np.ndarray:
     """(I - Q)^-1 B, or with `left` the same for the transpose of Q."""
-    sizes.require_at_most(np.count_nonzero(Q), ARROWS, "arrows in a chain with symbols", sizes.USE_NUMBERS)
+    sizes.require_at_most(int((Q != 0).sum()), ARROWS, "arrows in a chain with symbols", sizes.USE_NUMBERS)
     ring = _Ring(Q, B)
     rows, bottoms = zip(*map(ring.over_one_denominator, Q), strict=True)
     system, scales = -np.array(rows), np.fromiter(bottoms, object)

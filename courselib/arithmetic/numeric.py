@@ -22,9 +22,9 @@ OUT_OF_RANGE = "The answer is beyond the range of floats (about 1e308). Work exa
 def solve(Q: np.ndarray, leak: np.ndarray, B: np.ndarray) -> np.ndarray:
     factors = _factor(Q, leak)
     X = lapack.dgetrs(factors, np.arange(len(Q)), B, trans=1)[0]
-    # What underflows is below 1e-308, and matters only if a tiny pivot magnifies it.
-    pivot = factors.diagonal().min()
-    if not np.isfinite(X).all() or (pivot < 1e-30 and np.abs(X).min() * pivot < 1e-300):
+    # A probability that underflows is below 1e-308. It matters only if there is time for it to add up.
+    time = _longest_time(factors)
+    if not (np.isfinite(X).all() and (time < 1e20 or np.abs(X).min() > time * 1e-300)):
         parts = _solve_in_logs(Q, leak, np.hstack([B.clip(min=0), (-B).clip(min=0)]), left=False)
         if not (parts < np.log(np.finfo(float).max)).all():
             raise ModelError(OUT_OF_RANGE)
@@ -35,13 +35,17 @@ def solve(Q: np.ndarray, leak: np.ndarray, B: np.ndarray) -> np.ndarray:
 def solve_left(Q: np.ndarray, leak: np.ndarray, row: np.ndarray) -> tuple[np.ndarray, float]:
     factors = _factor(Q, leak)
     x = lapack.dgetrs(factors, np.arange(len(Q)), row)[0]
-    if x.max() < 1e303 and x.min() * factors.diagonal().min() > 1e-303:
+    if x.max() < 1e303 and x.min() * factors.diagonal().min() > 1e-303 and _longest_time(factors) < 1e303:
         return x, 1.0
     logs = _solve_in_logs(Q, leak, row[:, None], left=True)[:, 0]
     if not (logs < np.inf).all():
         raise ModelError(OUT_OF_RANGE)
     scale = max(logs.max(), 0)
     return np.exp(logs - scale), np.exp(-scale)
+
+
+def _longest_time(factors: np.ndarray) -> float:
+    return lapack.dgetrs(factors, np.arange(len(factors)), np.ones(len(factors)), trans=1)[0].max()
 
 
 def _factor(Q: np.ndarray, leak: np.ndarray) -> np.ndarray:
@@ -145,7 +149,7 @@ def eigenvectors(A: np.ndarray) -> tuple[np.ndarray, list[complex], np.ndarray]:
         culprit = np.real_if_close(values[np.abs(directions[-1]).argmax()].round(4))
         raise ModelError(
             f"This matrix is defective, or too near it for floats: the eigenvalue {culprit} has too few "
-            "independent eigenvectors, so it cannot be diagonalised. power(k) and predict() work without that."
+            "independent eigenvectors, so it cannot be diagonalised. Use power(k) or predict(), which work."
         )
     U = U / U[np.abs(U).round(12).argmax(axis=0), np.arange(len(U))]
     return U, values.tolist(), np.linalg.inv(U)

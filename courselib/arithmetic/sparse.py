@@ -20,9 +20,9 @@ SMALL_CORE = 400
 WIDEST_FOR_LU = 1100
 KRYLOV_STEPS = 3000
 REFUSAL = (
-    f"The sparse solver cannot reach its tolerance of {TOLERANCE:g}: part of this chain is left too rarely, or "
-    f"the answer is beyond the range of floats. Up to {sizes.DENSE_STATES:,} states, use the dense solver: "
-    "MarkovChain(chain.matrix.to_numpy(), chain.states). Above that, merge or drop states."
+    f"The sparse solver cannot reach its tolerance of {TOLERANCE:g}: part of this chain is left too rarely, "
+    f"or the answer is beyond the range of floats. Up to {sizes.DENSE_STATES:,} states, use the dense "
+    "solver: MarkovChain(chain.matrix.to_numpy(), chain.states). Above that, merge or drop states."
 )
 
 
@@ -68,18 +68,28 @@ def _sum_series(Q: csr_array, leak: float, b: np.ndarray) -> np.ndarray | None:
 
 def _solve(Q: csr_array, leak: np.ndarray, B: np.ndarray, left: bool, rough: bool = False) -> np.ndarray:
     with np.errstate(all="ignore"):
-        X = _reduce(Q, leak, B, left, rough)
+        X = _reduce(Q, leak, np.ones(len(leak)), B, left, rough)
     if not np.isfinite(X).all():
         raise ModelError(REFUSAL)
     return X.clip(min=0) if B.min() >= 0 else X
 
 
-def _reduce(Q: csr_array, leak: np.ndarray, B: np.ndarray, left: bool, rough: bool) -> np.ndarray:
-    """GTH elimination of many states at once, for as long as that adds no edges."""
+def _reduce(
+    Q: csr_array, leak: np.ndarray, durations: np.ndarray, B: np.ndarray, left: bool, rough: bool
+) -> np.ndarray:
+    """GTH elimination of many states at once, for as long as that adds no edges.
+
+    `durations` is how many of the original steps one step now stands for.
+    """
     if len(leak) <= SMALL_CORE:
-        if left:
-            return np.divide(*numeric.solve_left(Q.toarray(), leak, B[:, 0]))[:, None]
-        return numeric.solve(Q.toarray(), leak, B)
+        small = Q.toarray()
+        if durations.max() > 1:
+            _checked(numeric.solve(small, leak, durations[:, None]))
+        return (
+            np.divide(*numeric.solve_left(small, leak, B[:, 0]))[:, None]
+            if left
+            else numeric.solve(small, leak, B)
+        )
     Q = Q - diags_array(Q.diagonal())
     gone = _cheap_states(Q)
     if gone.mean() < 0.05:
@@ -92,12 +102,20 @@ def _reduce(Q: csr_array, leak: np.ndarray, B: np.ndarray, left: bool, rough: bo
     X[kept] = _reduce(
         Q[kept][:, kept] + into @ (stay @ out),
         leak[kept] + into @ (stay @ leak[gone]),
+        durations[kept] + into @ _checked(stay @ durations[gone]),
         B[kept] + before @ (stay @ B[gone]),
         left,
         rough,
     )
     X[gone] = stay @ (B[gone] + after @ X[kept])
     return X
+
+
+def _checked(times: np.ndarray) -> np.ndarray:
+    """Over such times, a probability that underflowed during elimination would have mattered."""
+    if not times.max() < 1e280:
+        raise ModelError(REFUSAL)
+    return times
 
 
 def _cheap_states(Q: csr_array) -> np.ndarray:

@@ -81,7 +81,7 @@ def gamblers_ruin(goal: int = 4, p: Any = "1/2") -> MarkovChain:
 def tennis(p: Any = "3/5") -> MarkovChain:
     """One game for a server who wins each point with probability p.
 
-    30-30 plays like deuce, 40-30 like the server's advantage and 30-40 like the receiver's, so they are merged.
+    States that play alike are merged: 30-30 is deuce, and 40-30 and 30-40 stand for the advantages too.
 
     >>> tennis("2/3").absorption_probabilities()["0-0", "won"]
     208/243

@@ -38,7 +38,7 @@ def read_transitions(raw: Any, states: States, normalize: bool, exact: bool | No
         if all(
             _is_one(total, ROUNDING) for total in arithmetic.row_sums(A.T.tocsr() if issparse(A) else A.T)
         ):
-            return "The columns sum to 1: transpose the matrix? Rows are 'from'. To scale each row instead, pass normalize=True."
+            return "The columns sum to 1: transpose the matrix? To scale each row, pass normalize=True."
         return "Correct it or, for counts, percentages or rounded figures, pass normalize=True."
 
     return read_rows(

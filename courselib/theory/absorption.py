@@ -51,7 +51,7 @@ def hitting_times(A: Array, graph: Graph, targets: np.ndarray) -> Array:
 
 
 def hitting_probabilities(A: Array, graph: Graph, targets: np.ndarray) -> Array:
-    """The arrows decide where the chance is 0 or 1. Elsewhere it is the chance of exiting to a certain state."""
+    """The arrows decide where the chance is 0 or 1. Elsewhere it is that of exiting to a certain state."""
     possible, certain = possible_and_certain(graph, targets)
     doubtful = possible & ~certain
     chances = full(graph.size, 0, like=A)

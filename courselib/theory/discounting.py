@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import sympy
+from sympy import Rational
 
 from courselib import sizes
 from courselib.arithmetic import Array, full, is_sparse, multiply, solve, tidy
@@ -31,7 +32,7 @@ def bellman(A: Array, r: Array, gamma: Any, y: Array) -> Array:
 
 
 def iterations_needed(c: sympy.Expr, gamma: sympy.Expr, epsilon: sympy.Expr) -> int:
-    """L = ceil( ln(c / (epsilon (1 - gamma))) / (1 - gamma) ), or 0, where c = |y_1 - y_0| in the max norm."""
+    """L = ceil(ln(c / (epsilon (1 - gamma))) / (1 - gamma)), or 0, with c = |y_1 - y_0| in the max norm."""
     excess = c / (epsilon * (1 - gamma))
     return 0 if excess <= 1 else int(sympy.ceiling(sympy.log(excess, evaluate=False) / (1 - gamma)))
 
@@ -54,7 +55,7 @@ def value_iteration(
     if bound <= epsilon:
         return y, 0, bound
     # L for a hundredth of epsilon, which leaves the rest of it to rounding.
-    enough = 1 + iterations_needed(*map(sympy.Rational, (c, gamma)), sympy.Rational(epsilon) / 100)
+    enough = 1 + iterations_needed(Rational(c), Rational(gamma), Rational(epsilon) / 100)
     cost = A.nnz if is_sparse(A) else A.size
     limit = min(sizes.SEQUENTIAL_STEPS, sizes.MULTIPLICATIONS // cost)
     # L is only an upper bound, so a job that looks too long still gets a short try.
@@ -70,6 +71,6 @@ def value_iteration(
         way_out = "Solve directly with values(), or use a smaller gamma."
         sizes.require_at_most(enough, limit, "iterations at worst", way_out)
     raise ModelError(
-        f"epsilon = {epsilon:g} is below what rounding error allows: in floats, value iteration cannot promise "
-        f"an error under about {rounding(size):.1g} here. Use a larger epsilon, or solve directly with values()."
+        f"epsilon = {epsilon:g} is below what rounding error allows: in floats, value iteration cannot "
+        f"promise an error under about {rounding(size):.1g} here. Use a larger epsilon, or call values()."
     )

@@ -41,7 +41,7 @@ def stationary(A: Array) -> Array:
 
 
 def stationary_distributions(A: Array, graph: Graph) -> Array:
-    """One row per closed class, which is 0 outside it. Every stationary distribution is a mixture of these."""
+    """One row per closed class, and 0 outside it. Every stationary distribution is a mixture of these."""
     rows = full((len(graph.closed_classes), graph.size), 0, like=A)
     for row, members in zip(rows, graph.closed_classes, strict=True):
         row[members] = stationary(block(A, members, members))

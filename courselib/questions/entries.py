@@ -144,6 +144,9 @@ def _points(name: str, whole: bool) -> list[sympy.Rational]:
 def samples(formula: sympy.Expr, whole: frozenset[str]) -> list[Fraction | None]:
     """Evaluate a formula at fixed points. Symbols go by name, so their assumptions play no part."""
     points = {symbol: _points(str(symbol), str(symbol) in whole) for symbol in formula.free_symbols}
+    for symbol in points:
+        if str(symbol) in whole_symbols(formula) - whole:  # an exact root would set SymPy factorising
+            points[symbol] = [point.evalf(40) for point in points[symbol]]
     return [
         _evaluate(formula.subs({symbol: values[trial] for symbol, values in points.items()}))
         for trial in range(len(WHOLE_POINTS))

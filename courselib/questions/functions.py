@@ -32,7 +32,7 @@ def _show(name: str, value: Any) -> str:
     """Write a named value on indented lines, with enough digits to tell 0.999999 from 1."""
     start = f"  {name} "
     if isinstance(value, np.ndarray) and value.dtype.kind == "f":
-        width = max((len(f"{x:.6g}") for x in value.flat[:1000]), default=0)
+        width = max((len(f"{x:.6g}") for x in value.flat[:1000]), default=0) if value.ndim > 1 else 1
         formatter: Any = {"float": lambda x: f"{x:{width}.6g}"}
         return start + np.array2string(
             value, 100, separator=", ", prefix=start, formatter=formatter, threshold=100

@@ -222,6 +222,10 @@ def test_a_formula_that_differs_only_slightly_is_wrong(pose):
     assert pose(1).check(sympy.sin(p) ** 2 + sympy.cos(p) ** 2).correct
 
 
+def test_a_power_of_an_awkward_fraction_is_judged_without_factorising():
+    assert not questions.equals("1/2").check((1 - sympy.Rational(1, 10**40 + 1)) ** k).correct
+
+
 def test_symbolic_chains_and_horizons_are_checked():
     steady = questions.stationary_distribution(examples.two_state(a, b))
     assert steady.check([1 - a / (a + b), 1 / (1 + b / a)]).correct

@@ -116,7 +116,9 @@ class _Ring:
 
             context = flint.fmpz_mpoly_ctx.get(names, "lex")
             self.one, variables = context.constant(1), context.gens()
-            self.factorise: Any = flint.fmpz_mpoly.factor
+            # python-flint 0.9 can overflow as it sorts an integer polynomial's factors, so use rationals.
+            rationals = flint.fmpq_mpoly_ctx.get(names, "lex")
+            self.factorise: Any = lambda polynomial: flint.fmpq_mpoly(polynomial, rationals).factor()
         else:
             ring, *variables = sympy.ring(names, sympy.ZZ)
             self.one, self.factorise = ring.one, type(ring.one).factor_list

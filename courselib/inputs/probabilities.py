@@ -124,7 +124,11 @@ def read_rows(
         if sums[i].is_number:
             largest = max(range(A.shape[1]), key=lambda j: A[i, j].as_coeff_Add()[0])  # noqa: B023
             A[i, largest] += 1 - sums[i]
-    return A if exact else arithmetic.normalised(A)
+    if issparse(A):
+        return arithmetic.normalised(A)
+    if not exact:
+        A[off] /= sums[off, None]
+    return A
 
 
 def _is_one(total: Any, rounding: float) -> bool:

@@ -48,7 +48,8 @@ def value_iteration(
     terms = int((np.diff(A.indptr) if is_sparse(A) else np.count_nonzero(A, axis=1)).max())
 
     def rounding(size: float) -> float:
-        return (terms + 8) * ROUNDING * (largest_reward + gamma * size) / (1 - gamma)
+        # One rounding per term of a row, and 16 for r, gamma and the row's sum not being exact.
+        return (terms + 16) * ROUNDING * (largest_reward + gamma * size) / (1 - gamma)
 
     c = np.abs(bellman(A, r, gamma, y) - y).max()
     bound = c / (1 - gamma) + rounding(np.abs(y).max())

@@ -90,6 +90,12 @@ def test_a_symbol_anywhere_makes_a_numeric_model_exact():
     assert MarkovChain([[1 - 0.3 * p, 0.3 * p], [0.5, 0.5]]).matrix[0, 1] == 3 * p / 10
 
 
+def test_formulas_may_have_very_large_coefficients():
+    stay = 1 - sympy.Rational(1, 10**20)
+    value = RewardProcess([[stay, 1 - stay], [0, 1]], [0, 1], gamma).values()[0]
+    assert sympy.cancel(value - gamma * (1 - stay) / ((1 - gamma) * (1 - gamma * stay))) == 0
+
+
 def test_entries_need_not_be_polynomials():
     leave = sympy.exp(-a)
     assert MarkovChain([[1 - leave, leave], [0, 1]]).absorption_times()[0] == sympy.exp(a)

@@ -56,6 +56,7 @@ LAYOUTS = {
     "Émile Borel_4713_assignsubmission_file/sums.ipynb.json": "Émile Borel",
     "georg_frobenius_sums.ipynb": "georg_frobenius",
     "cesaro.ipynb": "cesaro",
+    "student_07_01_sums.ipynb": "student_07_01",
 }
 
 

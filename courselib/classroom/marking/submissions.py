@@ -17,7 +17,7 @@ from courselib.errors import ModelError
 
 MOST_BYTES = 50 * 2**20
 MOODLE = re.compile(r"(?P<name>.+?)_(?P<number>\d+)_assignsubmission_")
-CANVAS = re.compile(r"(?P<name>.+?)_(?:LATE_|late_)?(?P<number>\d+)_\d{3,}_.")
+CANVAS = re.compile(r"(?P<name>.+?)_(?:LATE_|late_)?(?P<number>\d+)_[1-9]\d*_.")
 UNREADABLE = (OSError, ValueError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error)
 
 

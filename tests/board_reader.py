@@ -6,7 +6,7 @@ import re
 
 import sympy
 
-LAYOUT = r"\\displaystyle|\\(begin|end)\{aligned\}|\\hline|\\quad|\\,|\\ "
+LAYOUT = r"\\\\\[2pt\]|\\displaystyle|\\(begin|end)\{aligned\}|\\hline|\\quad|\\,|\\ "
 TOKEN = r"\\text\{.*?\}|\\begin\{array\}.*?\\end\{array\}|\d+\.?\d*|\\[A-Za-z]+|\\.|\S"
 RELATIONS = ("=", r"\approx", r"\le")
 CLOSERS = (*RELATIONS, "+", "-", "}", ")", ",", r"\right", r"\}", None)

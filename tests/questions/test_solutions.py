@@ -12,7 +12,7 @@ from board_reader import Table, displayed, holds, labels
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from courselib import MarkovChain, RewardProcess, examples
+from courselib import MarkovChain, RewardProcess, examples, practice
 from courselib.questions.solutions import METHODS, work_out
 
 p, gamma = sympy.symbols("p gamma")
@@ -184,6 +184,12 @@ def test_every_line_about_a_random_chain_is_true_and_the_last_is_the_answer(kind
     verify_chain(kind, data.draw(chains(arithmetic)))
 
 
+@pytest.mark.parametrize("kind", CHAIN_KINDS)
+def test_every_line_about_a_problem_with_traps_is_true_and_the_working_is_shown(kind):
+    for seed in range(8):
+        assert "job for the computer" not in str(verify_chain(kind, practice(kind, seed, level=3).model))
+
+
 @pytest.mark.parametrize("arithmetic", ARITHMETICS)
 @settings(max_examples=20)
 @given(data=st.data(), steps=st.sampled_from([2, 0, 1, 3, 5, 13, 16]))
@@ -208,6 +214,10 @@ def test_a_closed_form_shows_true_eigenvalues_and_agrees_with_a_power(chain):
     truth.known |= {rf"\lambda_{{{i}}}": root for i, root in enumerate(roots, 1)}
     truth.known |= {"k": sympy.S(6), r"\lambda": x, r"\det(\lambda I - A)": truth.A.charpoly().eval(x)}
     truth.known |= {f"p^{{({t})}}": (truth.A**t).row(0) for t in range(len(chain))}
+    if len(roots) == len(chain):
+        U, _ = truth.A.diagonalize(sort=True)
+        parts = [U[0, i] * U.inv().row(i) for i in reversed(range(len(chain)))]
+        truth.known |= {f"c_{{{i}}}": part for i, part in enumerate(parts, 1)}
     truth.name("p^{(k)}", (truth.A**6).row(0))
     truth.verify(solution)
 

@@ -36,13 +36,14 @@ def absorption_times(chain: MarkovChain) -> Solution:
     if endless := [state for state in moving if known[state] == sympy.oo]:
         board.step(
             "Set aside the states that may never be absorbed",
-            f"From {named(_trapped(chain))} no route leads to an absorbing state, so \\(I - Q\\) has no inverse. "
-            f"Starting in {named(endless)}, the chain may go on for ever, and the expected time is infinite.",
+            f"From {named(_trapped(chain))} no route leads to an absorbing state, so \\(I - Q\\) has no "
+            f"inverse. Starting in {named(endless)}, the chain may go on for ever, and the expected time is "
+            "infinite.",
         )
     rule = (
-        r"Let \(\theta_i\) be the expected number of steps to absorption from \(i\). The first step counts 1, "
-        r"and the rest starts afresh from where it lands, with nothing more to wait at an absorbing state: "
-        r"\(\theta = \mathbf{1} + Q\,\theta\)."
+        r"Let \(\theta_i\) be the expected number of steps to absorption from \(i\). The first step counts "
+        r"1, and the rest starts afresh from where it lands, with nothing more to wait at an absorbing "
+        r"state: \(\theta = \mathbf{1} + Q\,\theta\)."
     )
     if finite and board.fits:
         names = {i: sub(r"\theta", chain.states[i]) for i in board.positions(finite)}
@@ -70,8 +71,8 @@ def absorption_probabilities(chain: MarkovChain) -> Solution:
     board = Board(chain, chain.is_exact, len(chain.symbols))
     board.hints = [
         FIND_THEM,
-        r"Fix one absorbing state. Let \(h_i\) be the chance of ending there from \(i\), and condition on the "
-        "first step.",
+        r"Fix one absorbing state. Let \(h_i\) be the chance of ending there from \(i\), and condition on "
+        "the first step.",
         r"That step may go straight there, or to another non-absorbing state \(j\), from which the chance is "
         r"\(h_j\). Count both.",
         r"Solve the equations together. In matrix form they are \((I - Q)\,H = B\).",
@@ -90,8 +91,8 @@ def absorption_probabilities(chain: MarkovChain) -> Solution:
         )
     live = board.positions([state for state in moving if state not in trapped]) if board.fits else []
     rule = (
-        r"Write \(h_{i \to a}\) for the chance of ending in \(a\), starting from \(i\). The chain either goes "
-        r"straight there, or moves to a non-absorbing state and starts afresh: \(H = B + Q H\)."
+        r"Write \(h_{i \to j}\) for the chance of ending in \(j\), starting from \(i\). The chain either "
+        r"goes straight there, or moves to a non-absorbing state and starts afresh: \(H = B + Q H\)."
     )
     if not board.fits:
         board.step("Condition on the first step", rule + r" So \(H = (I - Q)^{-1} B\)." * (not trapped))
@@ -119,7 +120,7 @@ def entry_probabilities(
         names = {i: rf"h_{{{as_latex(board.states[i])} \to {target}}}" for i in starts}
         system = first_step(board, names, {i: sum(board.A[i, members]) for i in starts})
         if is_certain and len(columns) == len(targets) - 1:
-            columns.append(_what_remains(board, target, system, columns))
+            columns.append(_what_remains(board, system, columns))
         else:
             board.say(f"For ending in {maths(target)}, the first-step equations are:")
             board.show(*system.lines())
@@ -130,10 +131,11 @@ def entry_probabilities(
     return columns
 
 
-def _what_remains(board: Board, target: str, system: System, others: list[dict[int, Any]]) -> dict[int, Any]:
+def _what_remains(board: Board, system: System, others: list[dict[int, Any]]) -> dict[int, Any]:
     column = {i: tidy(sympy.S.One - sum(other[i] for other in others)) for i in system.sides}
-    reason = "it takes what is left" if others else "it is the only end"
-    board.step("Use the total", f"The chain is sure to end somewhere, and as for {maths(target)}, {reason}.")
+    board.step(
+        "Use the total", "The chain is sure to end somewhere, so the chances from each start sum to 1."
+    )
     board.show(
         *(
             (
@@ -161,8 +163,8 @@ def _set_up(board: Board, chain: MarkovChain) -> tuple[Hashable, ...]:
     board.step(
         "Put the matrix in block form",
         f"The absorbing {'state is' if len(ends) == 1 else 'states are'} {named(ends)}. With "
-        f"{'it' if len(ends) == 1 else 'them'} last, the top left block \\(Q\\) holds the moves among the other "
-        r"states, and the top right block \(B\) holds the moves that end the run.",
+        f"{'it' if len(ends) == 1 else 'them'} last, the top left block \\(Q\\) holds the moves among the "
+        r"other states, and the top right block \(B\) holds the moves that end the run.",
     )
     if board.fits:
         order = moving + ends

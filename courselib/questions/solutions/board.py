@@ -16,7 +16,7 @@ from courselib.text import as_html
 MOST_STATES = 6  # past this the arithmetic would run to pages
 MOST_DRAWN_STATES = 12  # following a few arrows takes no arithmetic
 MOST_ENTRIES = 24
-MOST_ROWS = 10
+MOST_COLUMNS = 10
 LONGEST_FORMULA = 4000  # characters of LaTeX
 INDENTED = "margin: 0.4em 0 0.7em 1.5em; padding: 2px 0; overflow-x: auto; overflow-y: hidden"
 
@@ -87,7 +87,9 @@ class Board(Notation):
         self.say(f"<b>{self._steps}. {title}.</b> {text}")
 
     def say(self, text: str) -> None:
-        self._blocks.append(f'<p style="margin: 0.6em 0 0.3em">{text}</p>')
+        # Braces keep a short formula from being broken across two lines.
+        unbroken = re.sub(r"\\\((.*?)\\\)", r"\\({\1}\\)", text)
+        self._blocks.append(f'<p style="margin: 0.6em 0 0.3em">{unbroken}</p>')
 
     def show(self, *lines: Sequence[str]) -> None:
         """Display equations one below another. A line is a sequence of things that are equal."""
@@ -105,15 +107,17 @@ class Board(Notation):
         self._blocks.append(f'<div class="equations" style="{INDENTED}">{spans}</div>')
 
     def entries(self, letter: str, vector: Vector | dict[Hashable, Any]) -> None:
-        """Display a vector entry by entry, cut short when it is long."""
+        """Display a vector entry by entry, cut short when it is long. An entry may be LaTeX already."""
         shown = islice(vector.items(), MOST_ENTRIES)
-        self.display(*(equation(sub(letter, state), self.number(value)) for state, value in shown))
+        self.display(
+            *(equation(sub(letter, s), x if isinstance(x, str) else self.number(x)) for s, x in shown)
+        )
         if len(vector) > MOST_ENTRIES:
             self.say(f"These are the first {MOST_ENTRIES} of {len(vector):,} entries.")
 
     def matrix(self, name: str, matrix: Matrix) -> None:
         """Display a matrix with its labels, cut short when it is large."""
-        rows, columns = matrix.rows[:MOST_ROWS], matrix.columns[:MOST_ROWS]
+        rows, columns = matrix.rows[:MOST_ENTRIES], matrix.columns[:MOST_COLUMNS]
         self.display(
             equation(name, self.table([[matrix[i, j] for j in columns] for i in rows], rows, columns))
         )
@@ -134,7 +138,7 @@ class Board(Notation):
         if assumptions:
             notes.append(f"We assume {maths(assumptions.latex())}.")
         if ROUNDED in body:
-            notes.append("Long numbers are shown to four significant digits; the working keeps them all.")
+            notes.append("Long numbers are shown rounded, but the working keeps every digit.")
         style = (
             "border-left: 3px solid #0072b2; padding: 0.1em 0 0.1em 1em; max-width: 56em; line-height: 1.5"
         )

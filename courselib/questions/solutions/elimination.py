@@ -69,7 +69,7 @@ class System:
         rest = {j: c for j, c in side.items() if j != k}
         divided = {j: tidy(c / pivot) for j, c in rest.items()}
         collected = equation(self.board.times(pivot, self.names[k]), self.written(rest))
-        self.board.say(f"In the equation for {maths(self.names[k])}, collect it on the left and divide:")
+        self.board.say(f"Collect {maths(self.names[k])} on the left of its own equation, and divide:")
         self.board.display(
             rf"{collected} \quad\Longrightarrow\quad {equation(self.names[k], self.written(divided))}"
         )
@@ -83,8 +83,7 @@ class System:
                 raw = [self._with_brackets(side, {k: value})] if len(side) + len(value) <= MOST_TERMS else []
                 lines.append((self.names[i], *raw, self.written(pending[i])))
         if lines:
-            others = "equation that uses" if len(lines) == 1 else "equations that use"
-            self.board.say(f"Substitute for {maths(self.names[k])} in the remaining {others} it:")
+            self.board.say(f"Substitute for {maths(self.names[k])} in what remains:")
             self.board.show(*lines)
 
     def _work_backwards(self, isolated: dict[int, Side], unit: int) -> dict[int, Any]:

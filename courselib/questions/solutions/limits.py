@@ -114,10 +114,8 @@ def _find_closed_classes(board: Board, chain: MarkovChain) -> None:
     board.step(title, f"No arrow leaves {'this class' if len(closed) == 1 else 'any of these classes'}:")
     show_classes(board, closed)
     if transient:
-        verb = "is" if len(transient) == 1 else "are"
-        board.say(
-            f"The rest, {named(transient)}, {verb} transient: sooner or later the chain leaves for good."
-        )
+        subject = "State {} is" if len(transient) == 1 else "States {} are"
+        board.say(subject.format(named(transient)) + " transient: sooner or later the chain leaves for good.")
 
 
 def _balance(board: Board, members: Sequence[Hashable], letter: str) -> System:

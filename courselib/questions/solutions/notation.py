@@ -14,6 +14,7 @@ ROUNDED = "\0"  # marks a rounded number, so that its equation is written with a
 SHOWN_DIGITS = 4
 LONGEST_DECIMAL = 8  # digits; a decimal that ends sooner is written in full
 LONGEST_FRACTION = 10**12
+LONGEST_ROW = 190  # characters of LaTeX
 
 
 def tidy(value: Any) -> sympy.Expr:
@@ -32,12 +33,17 @@ def state_set(states: Sequence[Hashable], most: int = 8) -> str:
 
 
 def equation(*sides: str, aligned: bool = False) -> str:
-    """Join equal things, leaving out a side that only repeats the one before it."""
+    """Join equal things, leaving out a side that only repeats the one before it.
+
+    An aligned equation is a row of LaTeX's `aligned`. When it is long, its last side gets a row of its own.
+    """
     kept = [side for side, _ in groupby(sides)]
+    is_long = aligned and len(kept) == 3 and len(kept[1] + kept[2]) > LONGEST_ROW
     line = kept[0]
     for position, (left, right) in enumerate(pairwise(kept if len(kept) > 1 else kept * 2)):
         sign = r"\approx" if ROUNDED in left + right else "="
-        line += f" {'&' if aligned and position == 0 else ''}{sign} {right}"
+        lead = "&" * aligned if position == 0 else r"\\[2pt] &" * is_long
+        line += f" {lead}{sign} {right}"
     return line
 
 
@@ -154,6 +160,10 @@ def _formula(value: sympy.Expr) -> str:
     return rf"{sign}\frac{{{_product(abs(constant.p), above)}}}{{{_product(constant.q, below)}}}"
 
 
+def _degree(term: sympy.Expr) -> int:
+    return sum(sympy.degree(term, symbol) for symbol in term.free_symbols)
+
+
 def _product(whole: int, powers: list[tuple[sympy.Expr, sympy.Expr]]) -> str:
     parts = [str(whole)] if whole != 1 or not powers else []
     is_alone = not parts and len(powers) == 1
@@ -161,7 +171,8 @@ def _product(whole: int, powers: list[tuple[sympy.Expr, sympy.Expr]]) -> str:
         if not base.is_Add:
             parts.append(sympy.latex(base**exponent))
             continue
-        terms = sorted(base.as_ordered_terms(), key=lambda t: (t.could_extract_minus_sign(), not t.is_number))
+        terms = sorted(base.as_ordered_terms(), key=_degree)
+        terms.insert(0, terms.pop(min(range(len(terms)), key=lambda i: terms[i].could_extract_minus_sign())))
         text = add(sympy.latex(term).replace("- ", "-") for term in terms)
         if exponent != 1:
             parts.append(f"{bracket(text)}^{{{sympy.latex(exponent)}}}")

@@ -6,7 +6,7 @@ import sympy
 
 from courselib.chain import MarkovChain
 from courselib.questions.solutions.board import Board, Solution, counted, maths, named
-from courselib.questions.solutions.notation import equation, sub, tidy
+from courselib.questions.solutions.notation import add, bracket, equation, sub, tidy
 
 MOST_SINGLE_STEPS = 8
 MOST_SUMS = 12  # lines of products to write out in full
@@ -38,15 +38,15 @@ def predict(chain: MarkovChain, initial: Any, steps: Any) -> Solution:
     if not board.fits:
         board.leave_to_computer()
     else:
+        start = chain.to_exact().predict(initial, 0)
         table = board.table(board.A, chain.states, chain.states)
         board.display(equation("A", table), equation(_after(0), board.row(start)))
         if not count.is_Integer:
-            _closed_form(board, chain, initial, count)
+            answer = _closed_form(board, chain, initial, count) or result
         elif count == 0:
             board.say("No step is taken, so the distribution is still the one at the start.")
         elif count <= MOST_SINGLE_STEPS:
-            exact_start = list(chain.to_exact().predict(initial, 0))
-            answer = dict(zip(chain.states, _step_by_step(board, exact_start, int(count)), strict=True))
+            answer = dict(zip(chain.states, _step_by_step(board, list(start), int(count)), strict=True))
         elif not symbols and (rows := _until_it_repeats(chain, initial)):
             _by_repetition(board, rows, int(count))
         elif count <= MOST_STEPS_BY_SQUARING and not symbols:
@@ -134,15 +134,16 @@ def _by_squaring(board: Board, chain: MarkovChain, initial: Any, steps: int) -> 
     board.show(*lines)
 
 
-def _closed_form(board: Board, chain: MarkovChain, initial: Any, count: sympy.Expr) -> None:
+def _closed_form(board: Board, chain: MarkovChain, initial: Any, count: sympy.Expr) -> dict[Any, str]:
+    """Fit powers of the eigenvalues. Return each entry in LaTeX, if they are simple enough to fit by hand."""
     k, size = sympy.latex(count), len(chain)
     x = sympy.Dummy("lambda")
     polynomial = sympy.Matrix(board.A).charpoly(x).as_expr(x)
     roots = sympy.roots(polynomial, x, cubics=False, quartics=False)
     board.step("Find the eigenvalues", "They are the roots of the characteristic polynomial.")
     board.show((r"\det(\lambda I - A)", sympy.latex(sympy.factor(polynomial))))
+    listed = sorted(roots, key=lambda root: (root != 1, sympy.default_sort_key(root)))
     if sum(roots.values()) == size:
-        listed = sorted(roots, key=lambda root: (root != 1, sympy.default_sort_key(root)))
         board.display(*(equation(rf"\lambda_{{{i}}}", board.number(r)) for i, r in enumerate(listed, 1)))
     power = maths(rf"\lambda^{{{k}}}")
     text = f"Each entry of {maths(_after(count))} is a combination of the powers {power}."
@@ -154,4 +155,23 @@ def _closed_form(board: Board, chain: MarkovChain, initial: Any, count: sympy.Ex
         "Fit the coefficients",
         f"{text} There are {size} coefficients for each entry, and the first {size} distributions fix them.",
     )
-    board.show(*((_after(t), board.row(chain.to_exact().predict(initial, t))) for t in range(size)))
+    first = [list(chain.to_exact().predict(initial, t)) for t in range(size)]
+    simple = [r for r in listed if r != 0 and (r.is_Rational or r.free_symbols and r.is_rational_function())]
+    if len(simple) < size:
+        board.show(*((_after(t), board.row(row)) for t, row in enumerate(first)))
+        return {}
+    names = [f"c_{{{i}}}" for i in range(1, size + 1)]
+    powers = sympy.Matrix([[root**t for root in listed] for t in range(size)])
+    general = add(rf"\lambda_{{{i}}}^{{{k}}}\,{name}" for i, name in enumerate(names, 1))
+    board.say(f"With a row of coefficients for each eigenvalue, {maths(equation(_after(count), general))}:")
+    board.show(
+        *(
+            (_after(t), board.linear(zip(powers.row(t), names, strict=True)), board.row(row))
+            for t, row in enumerate(first)
+        )
+    )
+    board.say("Solving these gives:")
+    solved = powers.LUsolve(sympy.Matrix(first)).applyfunc(tidy)
+    board.display(*(equation(name, board.row(solved.row(i))) for i, name in enumerate(names)))
+    modes = ["" if root == 1 else f"{bracket(board.number(root))}^{{{k}}}" for root in listed]
+    return {s: board.linear(zip(solved.col(j), modes, strict=True)) for j, s in enumerate(chain.states)}

@@ -20,7 +20,7 @@ def communicating_classes(chain: MarkovChain) -> Solution:
         "Every state is in exactly one class, even a state that the chain leaves at once and for ever.",
     ]
     classes = chain.communicating_classes
-    rule = "Two states are in one class when each can reach the other. Every state counts as reaching itself."
+    rule = "Two states are in one class when each can reach the other."
     if board.fits:
         _list_arrows(board)
         board.step(
@@ -188,7 +188,7 @@ def _show_cycles(board: Board, members: Sequence[int]) -> list[int]:
 
 
 def _gcd(lengths: list[int]) -> str:
-    return rf"\gcd({', '.join(map(str, lengths))})"
+    return rf"\gcd({', '.join(map(str, lengths))})" if len(lengths) > 1 else str(lengths[0])
 
 
 def _remark_on(lengths: list[int]) -> str:

@@ -8,7 +8,7 @@ from courselib.errors import ModelError
 from courselib.inputs import exact_number
 from courselib.questions.solutions.board import Board, Solution, counted, maths, named
 from courselib.questions.solutions.elimination import first_step
-from courselib.questions.solutions.notation import ROUNDED, add, equation, sub
+from courselib.questions.solutions.notation import ROUNDED, add, bracket, equation, sub
 from courselib.rewards import RewardProcess
 
 
@@ -68,8 +68,8 @@ def iterations_needed(process: RewardProcess, epsilon: Any, guess: Any = None) -
         r"Let \(c\) be the largest change in any entry, ignoring its sign.",
         r"After \(l\) iterations the error is at most \(\gamma^l c / (1 - \gamma)\). The course's count "
         r"bounds \(\gamma^l\) by \(e^{-(1 - \gamma) l}\).",
-        r"So work out \(\frac{1}{1 - \gamma} \ln \frac{c}{\epsilon (1 - \gamma)}\), with the natural logarithm. "
-        "Round it up, and never go below 0.",
+        r"So work out \(\frac{1}{1 - \gamma} \ln \frac{c}{\epsilon (1 - \gamma)}\), with the natural "
+        "logarithm. Round it up, and never go below 0.",
     ]
     exact = _show_rewards(board, process)
     iterates = exact.iterates(guess)
@@ -120,7 +120,9 @@ def _show_rewards(board: Board, process: RewardProcess) -> RewardProcess:
             title, r"A reward is paid on arrival, so \(r_i\) averages the rewards one step after \(i\)."
         )
     else:
-        board.step(title, r"A reward is paid in the current state, so \(r_i\) is the mean reward in \(i\).")
+        board.step(
+            title, r"A reward is paid in the current state, so \(r_i\) is the reward in \(i\), on average."
+        )
     if board.fits and exact.paid == "next" and exact.rewards is not None:
         board.show(
             *(
@@ -136,6 +138,8 @@ def _show_rewards(board: Board, process: RewardProcess) -> RewardProcess:
 def _unexpanded(board: Board, process: RewardProcess, i: int, names: dict[int, str]) -> str:
     reward = process.expected_rewards[board.states[i]]
     ahead = board.linear((board.A[i, j], name) for j, name in names.items())
+    if ahead in ("0", *names.values()):  # no bracket to multiply out
+        return board.linear([(reward, ""), *((process.gamma * board.A[i, j], x) for j, x in names.items())])
     return _plus_discounted(board, reward, process.gamma, ahead)
 
 
@@ -164,8 +168,8 @@ def _count(board: Board, c: Any, gamma: Any, epsilon: Any, count: int) -> None:
     board.step(
         "Apply the formula",
         r"After \(l\) iterations the error is at most \(\gamma^l c / (1 - \gamma)\). Since \(\gamma^l \le "
-        rf"e^{{-(1 - \gamma) l}}\), this is within {wanted} once \(l\) reaches the following. The logarithm is "
-        "the natural one.",
+        rf"e^{{-(1 - \gamma) l}}\), this is within {wanted} once \(l\) reaches the following. The logarithm "
+        "is the natural one.",
     )
     scale = "" if gamma == 0 else board.factor(1 / (1 - gamma))
     board.show(
@@ -175,8 +179,8 @@ def _count(board: Board, c: Any, gamma: Any, epsilon: Any, count: int) -> None:
             number(ratio),
         ),
         (
-            r"\frac{1}{1 - \gamma} \ln \frac{c}{\epsilon (1 - \gamma)}",
-            rf"{scale} \ln {number(ratio)}",
+            r"\frac{1}{1 - \gamma}\,\ln \frac{c}{\epsilon (1 - \gamma)}",
+            rf"{scale}\,\ln {bracket(number(ratio))}",
             "0" if ratio == 1 else f"{float(estimate):.3f}{ROUNDED}",
         ),
     )

@@ -63,13 +63,25 @@ def advance(rows: np.ndarray, A: np.ndarray, steps: int) -> np.ndarray:
     start = np.atleast_2d(rows)
     if not _rational(start, A):
         return formulas.times_power(start, A, steps).reshape(rows.shape)
-    result, matrix, cost = _to_domain(start), _to_domain(A), 100 * A.size
+    result = _to_domain(start)
     if steps * len(start) <= 4 * len(A):
-        for _ in sizes.counted(steps, cost, "Predicting"):
-            result *= matrix
+        result = _step_by_step(result, A, steps)
     else:
-        result *= by_squaring(matrix, steps, lambda left, right: _not_too_long(left * right), cost * len(A))
+        result *= by_squaring(_to_domain(A), steps, lambda x, y: _not_too_long(x * y), 1000 * len(A) ** 3)
     return _to_array(result).reshape(rows.shape)
+
+
+def _step_by_step(rows: DomainMatrix, A: np.ndarray, steps: int) -> DomainMatrix:
+    """In whole numbers, so that fractions are reduced once and not at every step."""
+    scale = math.lcm(*{entry.q for entry in A.flat})
+    work = nonzero(A).sum() * (steps * scale.bit_length() / 64) ** 2
+    sizes.require_at_most(work, sizes.MULTIPLICATIONS, "multiplications", sizes.USE_FLOATS)
+    whole = [[ZZ.dtype(entry.p * (scale // entry.q)) for entry in row] for row in A.tolist()]
+    matrix = DomainMatrix(whole, A.shape, ZZ).to_dense()
+    denominator, rows = rows.clear_denoms(convert=True)
+    for _ in sizes.counted(steps, 100 * A.size, "Predicting"):
+        rows *= matrix
+    return rows.convert_to(QQ) * QQ(1, denominator.element * scale**steps)
 
 
 def normalised(weights: np.ndarray) -> np.ndarray:

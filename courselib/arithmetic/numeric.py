@@ -5,6 +5,9 @@ Grassmann, Taksar and Heyman (GTH) replace each pivot by what it must equal: the
 leaving that state. All the matrix work here is SciPy's BLAS, as alternating with NumPy's is much slower.
 """
 
+from collections.abc import Iterator
+from itertools import islice
+
 import numpy as np
 from scipy.linalg import blas, lapack
 
@@ -15,7 +18,7 @@ from courselib.errors import ModelError
 EPSILON = float(np.finfo(float).eps)
 SMALL_BLOCK = 32
 LARGE_BLOCK = 2500  # One LAPACK call cannot be interrupted, so larger matrices are split.
-LARGEST_CONDITION = 1e6
+INDEPENDENCE = 1e-6  # Rounding parts the two eigenvectors of a Jordan block by about 1e-8.
 OUT_OF_RANGE = "The answer is beyond the range of floats (about 1e308). Work exactly: call to_exact()."
 
 
@@ -51,18 +54,21 @@ def _longest_time(factors: np.ndarray) -> float:
 def _factor(Q: np.ndarray, leak: np.ndarray) -> np.ndarray:
     """The LU factors of (I - Q) transposed, in one array."""
     with np.errstate(all="ignore"):
-        return _eliminate(Q.T, leak)
+        progress = sizes.counted(len(Q), len(Q) ** 2, "Solving") if len(Q) > LARGE_BLOCK else iter(())
+        return _eliminate(Q.T, leak, progress)
 
 
-def _eliminate(flows: np.ndarray, leak: np.ndarray) -> np.ndarray:
+def _eliminate(flows: np.ndarray, leak: np.ndarray, progress: Iterator[int]) -> np.ndarray:
     """GTH elimination, where flows[j, i] is the probability from i to j. Its diagonal is not read."""
     size = len(flows)
-    if size <= LARGE_BLOCK and (factors := _eliminate_with_lapack(flows, leak)) is not None:
+    factors = _eliminate_with_lapack(flows, leak) if size <= LARGE_BLOCK else None
+    if factors is None and size <= SMALL_BLOCK:
+        factors = _eliminate_one_by_one(flows, leak)
+    if factors is not None:
+        list(islice(progress, size))
         return factors
-    if size <= SMALL_BLOCK:
-        return _eliminate_one_by_one(flows, leak)
     half = size // 2
-    first = _eliminate(flows[:half, :half], leak[:half] + flows[half:, :half].sum(axis=0))
+    first = _eliminate(flows[:half, :half], leak[:half] + flows[half:, :half].sum(axis=0), progress)
     lower = blas.dtrsm(-1.0, first, flows[half:, :half], side=1)
     upper = blas.dtrsm(-1.0, first, flows[:half, half:], lower=1, diag=1)
     leaked = blas.dtrsv(first, leak[:half], trans=1)
@@ -71,6 +77,7 @@ def _eliminate(flows: np.ndarray, leak: np.ndarray) -> np.ndarray:
     factors[half:, half:] = _eliminate(
         blas.dgemm(1.0, lower, upper, 1.0, flows[half:, half:]),
         blas.dgemv(-1.0, upper, leaked, 1.0, leak[half:], trans=1),
+        progress,
     )
     return factors
 
@@ -137,22 +144,38 @@ def power(A: np.ndarray, k: int) -> np.ndarray:
 
 
 def eigenvalues(A: np.ndarray) -> list[complex]:
+    _require_small(A)
     return [value if value.imag else value.real for value in np.linalg.eigvals(A).tolist()]
 
 
 def eigenvectors(A: np.ndarray) -> tuple[np.ndarray, list[complex], np.ndarray]:
+    _require_small(A)
     values, U = np.linalg.eig(A)
-    if np.linalg.cond(U) > LARGEST_CONDITION:
+    if _nearest_dependence(U)[0] < INDEPENDENCE:
         _separate_repeated(A, values, U)
-    _, singular_values, directions = np.linalg.svd(U)
-    if singular_values[-1] * LARGEST_CONDITION < singular_values[0]:
-        culprit = np.real_if_close(values[np.abs(directions[-1]).argmax()].round(4))
-        raise ModelError(
-            f"This matrix is defective, or too near it for floats: the eigenvalue {culprit} has too few "
-            "independent eigenvectors, so it cannot be diagonalised. Use power(k) or predict(), which work."
-        )
+        gap, culprit = _nearest_dependence(U)
+        if gap < INDEPENDENCE:
+            raise ModelError(
+                "This matrix is defective, or too near it for floats: the eigenvalue "
+                f"{np.real_if_close(values[culprit].round(4))} has too few independent eigenvectors, so it "
+                "cannot be diagonalised. power(k) and predict() work without that."
+            )
     U = U / U[np.abs(U).round(12).argmax(axis=0), np.arange(len(U))]
     return U, values.tolist(), np.linalg.inv(U)
+
+
+def _require_small(A: np.ndarray) -> None:
+    way_out = "stationary_distribution(), period and predict() need no eigenvalues."
+    sizes.require_at_most(len(A), LARGE_BLOCK, "states' eigenvalues", way_out)
+
+
+def _nearest_dependence(U: np.ndarray) -> tuple[float, int]:
+    """How near any unit column comes to the span of the others, and which column that is."""
+    try:
+        gaps = np.nan_to_num(1 / np.abs(np.linalg.inv(U)).max(axis=1))
+    except np.linalg.LinAlgError:
+        gaps = np.abs(np.linalg.qr(U, mode="r").diagonal())
+    return gaps.min(), int(gaps.argmin())
 
 
 def _separate_repeated(A: np.ndarray, values: np.ndarray, U: np.ndarray) -> None:

@@ -78,7 +78,7 @@ def cesaro_average(A: Array, T: int | sympy.Expr) -> Array:
         average = early * ratio(m, m + n, like=A) + multiply(jump, late) * ratio(n, m + n, like=A)
         return m + n, normalised(multiply(jump, next_jump)), tidy(average)
 
-    return by_squaring((1, A, eye), T, join, A.size * len(A))[2]
+    return by_squaring((1, A, eye), T, join, A.size * len(A) * (1000 if arithmetic.is_exact(A) else 1))[2]
 
 
 def eigenvalues(A: Array, graph: Graph) -> list[Any]:

@@ -91,8 +91,11 @@ class Graph:
         Along any cycle, depth(i) + 1 - depth(j) adds up to the cycle's length. The period divides each
         such term too, so it is their gcd.
         """
-        sources, targets = self._inner_ends
         periods = np.zeros(len(self.is_closed), dtype=int)
+        periods[self.class_of[self._pattern.diagonal() != 0]] = 1  # A loop is a return in one step.
+        if periods.all():
+            return periods
+        sources, targets = self._inner_ends
         np.gcd.at(periods, self.class_of[sources], self.depths[sources] + 1 - self.depths[targets])
         return periods
 
@@ -100,6 +103,8 @@ class Graph:
         """Which states have a path into `goal` that does not first pass through `avoiding` (both masks)."""
         if not goal.any():
             return goal
+        if avoiding is None and len(self.is_closed) == 1:
+            return np.ones_like(goal)
         sources, targets = self.ends
         usable = slice(None) if avoiding is None else ~avoiding[sources]
         return self._distances(targets[usable], sources[usable], np.flatnonzero(goal)) < np.inf

@@ -7,14 +7,14 @@ A chain of up to 8 states gets a slider for each entry, and one with symbols a s
 """
 
 from courselib.demos.absorbing import absorption
-from courselib.demos.cohort_forecast import cohort_forecast
+from courselib.demos.cohorts import cohort_forecast
 from courselib.demos.dashboard import explore
 from courselib.demos.decisions import reorder_rule
 from courselib.demos.long_run import powers_and_averages, time_averages
 from courselib.demos.motion import prediction, walker
+from courselib.demos.orders import text_order
 from courselib.demos.rewards import contraction, discount
 from courselib.demos.structure import chain_editor, reachability, spectrum
-from courselib.demos.text_order import text_order
 
 __all__ = [
     "absorption",

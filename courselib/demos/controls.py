@@ -10,17 +10,27 @@ from traitlets import Int, TraitError, Tuple, link, validate
 from courselib.plots.style import short
 from courselib.text import as_html
 
+TICKING = 1  # the count of a play button at rest
 Reading = tuple[str, str, float | None]  # a control's label, its value, and how far along its slider is
 
 
+class _Slider(widgets.FloatSlider):
+    """A slider that keeps a value between its notches, such as 1/3, until someone moves it."""
+
+    def set_state(self, sync_data: dict) -> None:
+        # On showing a slider, the browser reports the nearest notch as if it had been chosen.
+        if abs(sync_data.get("value", np.inf) - self.value) > 0.501 * self.step:
+            super().set_state(sync_data)
+
+
 def slider(label: str, value: float, low: float, high: float, step: float = 1) -> Any:
-    """A slider over whole numbers, if the step is one, and otherwise over floats."""
+    """A slider over whole numbers, if the step is an int, and otherwise over floats."""
     if isinstance(step, int):
         return widgets.IntSlider(value, min=low, max=high, step=step, description=label)
+    # A value such as 0.995 gets notches fine enough to show it.
+    step = next((fine for fine in (step, step / 10, step / 100) if round(value / fine, 9) % 1 == 0), step)
     digits = max(0, -int(np.floor(np.log10(step))))
-    return widgets.FloatSlider(
-        value, min=low, max=high, step=step, description=label, readout_format=f".{digits}f"
-    )
+    return _Slider(value, min=low, max=high, step=step, description=label, readout_format=f".{digits}f")
 
 
 def menu(label: str, options: Mapping | Sequence, value: Any = None) -> Any:
@@ -77,29 +87,34 @@ class Clock(widgets.VBox):
 
     def __init__(self, label: str, value: int, low: int, high: int, milliseconds: int = 500) -> None:
         self.slider = slider(label, value, low, high)
-        play = widgets.Play(
-            value=value,
-            min=low,
-            max=high,
+        # Play only ticks. Tied to the slider, it would add a message, and a wait, to every move by hand.
+        self.play = widgets.Play(
+            value=TICKING,
+            max=10**9,
             interval=milliseconds,
             show_repeat=False,
             tooltip="Play, pause or rewind",
         )
-        step = widgets.Button(description="Step", tooltip="Take one step")
-        super().__init__([self.slider, widgets.HBox([play, step])])
-        step.on_click(lambda _: self.slider.set_trait("value", self.slider.value + 1))
+        self.step = widgets.Button(description="Step", tooltip="Take one step")
+        super().__init__([self.slider, widgets.HBox([self.play, self.step])])
         link((self.slider, "value"), (self, "value"))
-        self.link = widgets.jslink(
-            (self.slider, "value"), (play, "value")
-        )  # in the browser, so it cannot lag
+        self.play.observe(self._tick, "value")
+        self.step.on_click(self._advance)
 
     @validate("value")
     def _keep_in_range(self, proposal: Any) -> int:
         return min(max(proposal.value, self.slider.min), self.slider.max)
 
-    def close(self) -> None:
-        self.link.close()
-        super().close()
+    def _tick(self, change: Any) -> None:
+        if change.new < TICKING:  # the stop button sets the count to 0
+            self.value, self.play.value = self.slider.min, TICKING
+        elif change.new > TICKING:
+            self._advance()
+
+    def _advance(self, _: object = None) -> None:
+        self.value += 1
+        if self.value == self.slider.max:
+            self.play.playing = False
 
 
 def readings(control: Any) -> Iterator[Reading]:

@@ -23,7 +23,7 @@ CHAIN_VIEWS = {
     "time averages": averages_scene,
     "absorption": absorption_scene,
 }
-PROCESS_VIEWS = {"values": discount_scene, "value iteration": contraction_scene}
+PROCESS_VIEWS = ("values", "value iteration")
 
 
 def explore(model: MarkovChain | RewardProcess | None = None, **settings: Any) -> Demo:
@@ -44,9 +44,12 @@ def explore(model: MarkovChain | RewardProcess | None = None, **settings: Any) -
     latest: dict[str, Any] = {}  # the last control of each name, whose setting the next view takes over
 
     def scene(name: str) -> Scene:
-        built = (
-            PROCESS_VIEWS[name](process) if process and name in PROCESS_VIEWS else CHAIN_VIEWS[name](chain)
-        )
+        if process is None or name in CHAIN_VIEWS:
+            built = CHAIN_VIEWS[name](chain)
+        elif name == "values":
+            built = discount_scene(process)
+        else:
+            built = contraction_scene(process, latest["rewards"].value if "rewards" in latest else ())
         for shared in ("chain", "gamma", "rewards"):
             if shared in built.controls:
                 control = built.controls[shared]

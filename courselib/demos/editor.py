@@ -15,12 +15,14 @@ from courselib.demos.controls import Group, Reading, menu, name_tag, slider
 from courselib.errors import ModelError
 from courselib.inputs import exact_number
 from courselib.labelled import States
+from courselib.plots.reading import require_kind
 from courselib.plots.style import colour, number, short
 from courselib.text import as_html
 
 MOST_EDITED = 8  # states
 MOST_AT_ONCE = 4  # rows of sliders; a larger matrix shows one row at a time
 NOTCHES = 100
+SMALLEST = 1e-100  # that can be typed, so that products of a few entries are still floats
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,7 @@ def chain_control(model: MarkovChain | Family) -> Any:
     """The control that suits a chain. Each has the `states`, and the current `chain`."""
     if isinstance(model, Family):
         return Parameters(model.build, {model.name: model.start})
-    if not isinstance(model, MarkovChain):
-        raise ModelError(
-            f"This demo needs a MarkovChain, not a {type(model).__name__}. "
-            "Use MarkovChain(matrix), or process.chain."
-        )
+    require_kind(model, MarkovChain)
     if symbols := sorted(model.symbols, key=str):
         starts = {str(symbol): round(1 / (len(symbols) + 1), 2) for symbol in symbols}
         return Parameters(
@@ -120,8 +118,10 @@ class Editor(widgets.VBox):
 
     def readings(self) -> Iterator[Reading]:
         yield "Matrix A", "", None
-        for state, row in zip(self.states, self.value, strict=True):
-            yield f"  {state}", ("   " if len(row) <= MOST_AT_ONCE else " ").join(map(number, row)), None
+        rows = [list(map(number, row)) for row in self.value]
+        width = max(len(entry) for row in rows for entry in row)
+        for state, row in zip(self.states, rows, strict=True):
+            yield f"  {state}", " ".join(entry.ljust(width) for entry in row), None
 
     def _cell(self, i: int, j: int) -> Any:
         label, entry = f"{self.states[i]} to {self.states[j]}", self.value[i][j]
@@ -184,8 +184,10 @@ class Editor(widgets.VBox):
             entry = exact_number(change.new)
         except ModelError:
             entry = None
-        if entry is None or not 0 <= entry <= 1:
-            self._show(i, f"{short(change.new)!r} is no probability. Type a number from 0 to 1, such as 1/3.")
+        if entry is None or not (entry == 0 or SMALLEST <= entry <= 1):
+            self._show(
+                i, f"{short(change.new)!r} is no probability to draw. Type one from 0 to 1, such as 1/3."
+            )
             return
         # Entries just typed in this row stay if they can, so that a whole row can be typed in turn.
         fixed = {k: typed for (row, k), typed in self._typed.items() if row == i} | {j: entry}

@@ -14,6 +14,7 @@ from courselib.demos.editor import Family, chain_control
 from courselib.demos.frame import Demo, Scene, View
 from courselib.demos.shared import (
     MOST_DRAWN,
+    MOST_NUMBERED,
     MOST_STARTS,
     counted,
     in_brackets,
@@ -58,7 +59,12 @@ def walker_scene(model: Any) -> Scene:
         shares = Vector([heads[state] / CROWD for state in chain.states], chain.states)
         exact = chain.to_numeric().predict({start: 1}, time)
         bars = plots.bars.panel(
-            shares, "share", exact, ("crowd", "p Aᵗ"), title=f"{CROWD:,} walkers at t = {time}"
+            shares,
+            "share",
+            exact,
+            ("crowd", "p Aᵗ"),
+            numbers=len(chain) <= MOST_NUMBERED,
+            title=f"{CROWD:,} walkers at t = {time}",
         )
         bars.y.limits = (0, 1.1)
         token = (
@@ -66,7 +72,7 @@ def walker_scene(model: Any) -> Scene:
         )
         token.title = "One walker"
         trail = "… → " * (time > 3) + " → ".join(short(state, 14) for state in walk[-4:])
-        words = f"At t = {time} the walker is in {short(walk[-1])} ({trail}). "
+        words = f"At t = {time} the walker is in {short(walk[-1])}" + f" ({trail})" * (time > 0) + ". "
         words += f"The crowd's shares are {in_brackets(shares)}, and p Aᵗ is {in_brackets(exact)}."
         return View([token, bars], words, (4, 3))
 
@@ -89,8 +95,8 @@ def prediction(chain: MarkovChain | None = None, initial: Any = None, **settings
 
     Examples
     --------
-    >>> prediction(steps=1).view.words[:51]
-    'After 1 step: never married 0.25, married 0.75. In '
+    >>> prediction(steps=1).view.words[:34]
+    'After 1 step, p Aᵏ = (0.25, 0.75).'
     """
     models = {"marriage": MARRIAGE, **presets("weather", "flip", "triangle")}
     opening = models.get(settings.get("preset", "marriage")) if chain is None else chain
@@ -118,12 +124,10 @@ def prediction_scene(model: Any, initial: Any = None) -> Scene:
         later, next_one = chain.predict(p, steps), chain.predict(p, steps + 1)
         lines = plots.prediction.panel(chain, p, HORIZON)
         lines.vertical(steps)
-        bars = plots.bars.panel(later, "", title=f"p Aᵏ at k = {steps}")
+        bars = plots.bars.panel(later, "", numbers=len(chain) <= MOST_NUMBERED, title=f"p Aᵏ at k = {steps}")
         bars.y.limits = (0, 1.08)
         change = abs(next_one.to_numpy() - later.to_numpy()).max()
-        entries = listed(
-            (f"{short(state, 14)} {chance:.6g}" for state, chance in islice(later.items(), 7)), 6
-        )
+        entries = listed(f"{chance:.6g}" for chance in islice(later, 9))
         moves = (
             f"the largest change is {number(change)}"
             if change > 1e-12
@@ -131,7 +135,7 @@ def prediction_scene(model: Any, initial: Any = None) -> Scene:
         )
         return View(
             [lines, bars],
-            f"After {counted(steps, 'step', 'steps')}: {entries}. In one more step {moves}.",
+            f"After {counted(steps, 'step', 'steps')}, p Aᵏ = ({entries}). In one more step {moves}.",
             (3, 2),
         )
 

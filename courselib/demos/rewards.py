@@ -17,6 +17,7 @@ from courselib.demos.shared import in_brackets
 from courselib.errors import ModelError
 from courselib.inputs.numbers import has_symbols
 from courselib.plots.panel import Axis, Panel
+from courselib.plots.reading import MOST_DENSE, require_kind
 from courselib.plots.rewards import first_iterates
 from courselib.plots.style import BLUE, GREY, INK, ORANGE, number, short
 from courselib.rewards import RewardProcess
@@ -59,14 +60,21 @@ def discount_scene(model: RewardProcess) -> Scene:
 
     def view(gamma: float, rewards: tuple, chain: MarkovChain) -> View:
         process = RewardProcess(chain.to_numeric(), rewards or own, gamma, paid=paid)
-        lines = replace(against_gamma(chain, rewards), title="Value per step", rules=[])
-        lines.vertical(gamma)
+        lines = []
+        if len(chain) <= MOST_DENSE:  # the curves take a solve for each of many gammas
+            lines.append(replace(against_gamma(chain, rewards), title="Value per step", rules=[]))
+            lines[0].vertical(gamma)
         try:
             values = process.values()
         except ModelError as error:
-            return View([Panel("V is infinite or undefined", "", bare=True), lines], str(error))
+            return View([Panel("V is infinite or undefined", "", bare=True), *lines], str(error))
         bars = plots.bars.panel(
-            values, "", process.expected_rewards, ("value V", "reward r"), title=f"γ = {number(gamma)}"
+            values,
+            "",
+            process.expected_rewards,
+            ("value V", "reward r"),
+            numbers=len(chain) <= 6,
+            title=f"γ = {number(gamma)}",
         )
         if gamma == 0:
             horizon = "At γ = 0 the future counts for nothing, so V = r."
@@ -75,7 +83,7 @@ def discount_scene(model: RewardProcess) -> Scene:
         else:
             horizon = f"The rewards that matter lie within about 1/(1 − γ) = {number(1 / (1 - gamma))} steps."
         return View(
-            [bars, lines],
+            [bars, *lines],
             f"V = {in_brackets(values)}, which ranks {_ranking(dict(values.items()))}. {horizon}",
         )
 
@@ -86,11 +94,7 @@ def discount_scene(model: RewardProcess) -> Scene:
 
 def _read(process: RewardProcess) -> tuple[np.ndarray, str, Any]:
     """A process's rewards by state, when they are paid, and a slider for its gamma."""
-    if not isinstance(process, RewardProcess):
-        raise ModelError(
-            f"This demo needs a RewardProcess, not a {type(process).__name__}. "
-            "Use RewardProcess(chain, rewards, gamma)."
-        )
+    require_kind(process, RewardProcess)
     rewards, paid = (
         (process.expected_rewards, "now") if process.rewards is None else (process.rewards, process.paid)
     )
@@ -119,13 +123,13 @@ def contraction(process: RewardProcess | None = None, **settings: Any) -> Demo:
     return Demo("Contraction", contraction_scene, PROCESSES, process, **settings)
 
 
-def contraction_scene(model: RewardProcess) -> Scene:
-    rewards, paid, gamma_slider = _read(model)
+def contraction_scene(model: RewardProcess, rewards: tuple = ()) -> Scene:
+    own, paid, gamma_slider = _read(model)
 
     @lru_cache(maxsize=1)
     def run(chain: MarkovChain, gamma: float, epsilon: float, guess: str) -> tuple:
         """All that does not depend on the step."""
-        process = RewardProcess(chain.to_numeric(), rewards, gamma, paid=paid)
+        process = RewardProcess(chain.to_numeric(), rewards or own, gamma, paid=paid)
         r = process.expected_rewards.to_numpy()
         high = 1.25 * (abs(r).max() or 1) / (1 - gamma if gamma < 1 else 1)  # above every value
         first = dict(zip(GUESSES, (0 * r, r, high + 0 * r, high * (-1.0) ** np.arange(len(r))), strict=True))[

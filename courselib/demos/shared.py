@@ -12,6 +12,7 @@ from courselib.plots.panel import Panel
 from courselib.plots.style import number, short
 
 MOST_STARTS = 200  # in a menu
+MOST_NUMBERED = 4  # bars, in a panel too narrow for more numbers
 MOST_DRAWN = 12  # states in a diagram that shares a demo with other panels
 
 PRESETS = {

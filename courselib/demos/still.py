@@ -28,15 +28,16 @@ def still(view: View, readings: Sequence[Reading]) -> Figure:
         style.update(size=size * POINTS, va=va, parse_math=False, in_layout=False)
         figure.text(x / WIDTH, 1 - y / HEIGHT, text, **style)
 
-    write(LEFT + GAP, view.height + 6, textwrap.fill(view.passage, 74, max_lines=7), family="monospace")
-    write(LEFT + GAP, PICTURE_HEIGHT + 6, textwrap.fill(view.words, 84, max_lines=4))
+    write(LEFT + GAP, view.height + 6, textwrap.fill(view.passage, 70, max_lines=7), family="monospace")
+    write(LEFT + GAP, PICTURE_HEIGHT + 6, textwrap.fill(view.typeset_words, 82, max_lines=4))
     write(4, HEIGHT - 18, "A still. Run the cell to use the controls.", 11, color="#666666")
     pitch = min(26, (HEIGHT - 40) / max(len(readings), 1))
     for row, (label, value, along) in enumerate(readings):
         y = 16 + pitch * row
         write(4, y, short(label, 15), 12.5, "center")
         if along is None:
-            write(TRACK[0], y, short(value, 40), 12.5 * min(1, 27 / max(len(short(value, 40)), 1)), "center")
+            size = 12.5 * 23 / max(len(text := short(value, 40)), 23)
+            write(TRACK[0], y, text, size, "center", family="monospace")  # so that a matrix lines up
         else:
             write(TRACK[1] + 12, y, value, 12.5, "center")
             knob, level = TRACK @ (1 - along, along), 1 - y / HEIGHT

@@ -10,7 +10,7 @@ from courselib.chain import MarkovChain
 from courselib.demos.controls import Clock, slider
 from courselib.demos.editor import MOST_EDITED, chain_control
 from courselib.demos.frame import Demo, Scene, View
-from courselib.demos.shared import counted, in_brackets, kind_of, listed, portrait, presets
+from courselib.demos.shared import MOST_NUMBERED, counted, in_brackets, kind_of, listed, portrait, presets
 from courselib.inputs import exact_number
 from courselib.labelled import Matrix
 from courselib.plots.matrices import split_spectrum
@@ -39,12 +39,14 @@ def chain_editor(chain: MarkovChain | None = None, **settings: Any) -> Demo:
 def editor_scene(model: Any) -> Scene:
     def view(chain: MarkovChain) -> View:
         stationary = (chain if len(chain) <= MOST_EDITED else chain.to_numeric()).stationary_distributions()
-        if len(stationary) == 1:
+        if len(chain) > MOST_EDITED:
+            words = "One stationary distribution for each closed class."
+        elif len(stationary) == 1:
             words = f"One stationary distribution: π = {in_brackets(stationary[0])}."
         else:
-            words = f"Every mixture of {listed(map(in_brackets, stationary[:4]), 3, ' and ')} is stationary."
+            words = f"Every mixture of {listed(map(in_brackets, stationary), 3, ' and ')} is stationary."
         title = "Stationary" if len(stationary) == 1 else f"Stationary (1 of {len(stationary):,})"
-        bars = plots.bars.panel(stationary[0], title=title)
+        bars = plots.bars.panel(stationary[0], numbers=len(chain) <= MOST_NUMBERED, title=title)
         if len(chain) <= MOST_EDITED:
             bars.y.limits = (0, 1.08)
         wide = 4 < len(chain) <= MOST_EDITED  # the diagram needs all the room
@@ -62,7 +64,7 @@ def reachability(chain: MarkovChain | None = None, **settings: Any) -> Demo:
 
     Examples
     --------
-    >>> "first positive at l = 10" in reachability(preset="slowest primitive").view.words
+    >>> "first positive at l = 10" in reachability(preset="slowest primitive", length=12).view.words
     True
     """
     models = presets("cycle", "triangle", "slowest primitive", "two closed classes")
@@ -83,25 +85,24 @@ def reachability_scene(model: Any) -> Scene:
 
     def view(length: int, chain: MarkovChain) -> View:
         within, exactly = patterns(chain)
+        steps = counted(length, "step", "steps")
         panels = [
             plots.pattern.panel(Matrix(found[length], chain.states, chain.states), title=title)
-            for found, title in ((within, f"Mₗ: within {length}"), (exactly, f"Aˡ: exactly {length}"))
+            for found, title in ((within, f"Mₗ (within {steps})"), (exactly, f"Aˡ (exactly {steps})"))
         ]
-        for panel in panels:
-            panel.title += " step" if length == 1 else " steps"
         words = (
             f"At l = {length}, Mₗ has {within[length].sum()} of its {within[0].size} entries positive, "
             f"and Aˡ has {exactly[length].sum()}. "
         )
         if not chain.is_irreducible:
             return View(panels, words + "Neither is ever positive throughout: the chain is reducible.")
-        words += (
-            f"Mₗ is first positive at l = {within.all(axis=(1, 2)).argmax()}, so the chain is irreducible. "
-        )
-        if chain.is_primitive:
+        # A verdict waits for the l that shows it, so that a class can predict it first.
+        if within[length].all():
+            words += f"Mₗ is first positive at l = {within.all(axis=(1, 2)).argmax()}, so A is irreducible. "
+        if exactly[length].all():
             words += f"Aˡ is first positive at l = {exactly.all(axis=(1, 2)).argmax()}, so it is primitive."
-        else:
-            words += f"Aˡ never is: the period is {chain.period}."
+        elif length > (len(chain) - 1) ** 2:
+            words += f"Aˡ never will be: the period is {chain.period}."
         return View(panels, words)
 
     return Scene({"length": Clock("Length l", 1, 0, longest, 800), "chain": source}, view)

@@ -1,6 +1,7 @@
 """What a demo shows: panels, and words about them."""
 
 import html
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -40,6 +41,13 @@ class View:
     def alt(self) -> str:
         return " ".join(panel.alt for stack in self.stacks for panel in stack)
 
+    @property
+    def typeset_words(self) -> str:
+        """The words, with no line break inside an equation or a short vector."""
+        return re.sub(
+            r" = |\([^()]{1,30}\)", lambda found: found[0].replace(" ", "\N{NO-BREAK SPACE}"), self.words
+        )
+
     def as_html(self) -> str:
         shares, left, drawn = self.widths or [1] * len(self.panels), 0.0, ""
         for stack, share in zip(self.stacks, shares, strict=True):
@@ -56,7 +64,7 @@ class View:
             f'stroke-linejoin="round">{drawn}</svg></div>'
         )
         passage = f'<div class="courselib-passage">{as_html(self.passage)}</div>' * bool(self.passage)
-        words = as_html(self.words).replace(" = ", "&nbsp;=&nbsp;").translate(SCRIPTS)
+        words = as_html(self.typeset_words).translate(SCRIPTS)
         return f'{picture}{passage}<div class="courselib-words" role="status">{words}</div>'
 
     def paint(self, canvas: Any) -> None:

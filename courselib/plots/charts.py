@@ -23,6 +23,7 @@ def bars(
     compare: Vector | Mapping | None = None,
     labels: tuple[str, str] = ("bars", "marks"),
     states: Sequence[Hashable] = (),
+    numbers: bool = True,
 ) -> Panel:
     """Draw a bar for each state. Past 120 states, only the 20 tallest are drawn.
 
@@ -38,6 +39,8 @@ def bars(
         What the legend calls the two, when there is a comparison.
     states : sequence, optional
         All the chain's states, so that each keeps its colour when `vector` leaves some out.
+    numbers : bool
+        Print each bar's number, if there are at most 12.
 
     Examples
     --------
@@ -77,7 +80,8 @@ def bars(
         for at, state in enumerate(shown):
             position = states.index(state) if state in states else at
             panel.boxes((at - 0.33, 0), (at + 0.33, drawn[at]), colour(position))
-            panel.text(at, tops[at], number(entries[at]), size=12 if len(shown) <= 5 else 10, rise=11)
+            if numbers:
+                panel.text(at, tops[at], number(entries[at]), size=12 if len(shown) <= 8 else 10, rise=11)
     if compare is not None:
         panel.dots(x, others, INK, labels[1], width=8)
     low, high = min(drawn.min(), others.min(), 0), tops.max()

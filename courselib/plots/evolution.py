@@ -14,7 +14,14 @@ from courselib.inputs.tables import read_list
 from courselib.plots.charts import curves, leading, selection_note
 from courselib.plots.figure import plot
 from courselib.plots.panel import Axis, Panel
-from courselib.plots.reading import distributions, numeric, positions_of, read_steps, require_whole_matrix
+from courselib.plots.reading import (
+    distributions,
+    numeric,
+    positions_of,
+    read_steps,
+    require_kind,
+    require_whole_matrix,
+)
 from courselib.plots.style import BLUE, GREY, INK, PALETTE, colour, number, short
 
 SMALLEST_ERROR = 1e-8  # the foot of the log scale
@@ -136,6 +143,7 @@ def running_mean(chain: MarkovChain, f: Callable | Mapping | Sequence, paths: An
 
 def scores_of(chain: MarkovChain, f: Any) -> np.ndarray:
     """f at each state, in order."""
+    require_kind(chain, MarkovChain)
     if callable(f):
         f = [f(state) for state in chain.states]
     return as_floats(read_list(f, chain.states, "f"), lambda at: f"f at {chain.states[at]!r}")

@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from courselib.arithmetic import dense
 from courselib.chain import MarkovChain
 from courselib.errors import ModelError
+from courselib.inputs.numbers import has_symbols
 from courselib.labelled import Matrix
 from courselib.plots.figure import plot
 from courselib.plots.panel import Axis, Panel
 from courselib.plots.reading import numeric, require_whole_matrix
 from courselib.plots.style import BLUE, GREY, ORANGE, number
 
-MOST_CELLS = 60  # along one side
-MOST_NUMBERS = 8  # along one side
+MOST_CELLS, MOST_RULED, MOST_NUMBERS = 60, 30, 8  # along one side
 SHADES = 20
 
 
@@ -39,49 +40,41 @@ def pattern(matrix: Any, numbers: bool = False) -> Panel:
     entries, rows, columns = _read(matrix)
     down, across = (entries != 0).nonzero()
     alt = f"A {len(rows)} by {len(columns)} matrix with {len(down):,} non-zero entries."
-    x, y = (
-        Axis("to", (-0.5, len(columns) - 0.5), names=columns),
-        Axis("from", (len(rows) - 0.5, -0.5), names=rows),
-    )
+    right, foot, longest = len(columns) - 0.5, len(rows) - 0.5, max(entries.shape)
+    x, y = Axis("to", (-0.5, right), names=columns), Axis("from", (foot, -0.5), names=rows)
     panel = Panel("", alt, x, y, square=True)
-    longest = max(entries.shape)
     block = -(-longest // MOST_CELLS)
     shades = np.zeros([-(-length // block) for length in entries.shape], dtype=int)
-    if numbers and len(down):
-        found = entries[down, across]
-        sizes = abs(
-            np.array([0.3 if getattr(each, "free_symbols", None) else each for each in found], dtype=float)
-            if found.dtype == object
-            else found
-        )
-        np.maximum.at(
-            shades,
-            (down // block, across // block),
-            np.ceil(SHADES * sizes / max(sizes.max(), 1)).astype(int),
-        )
+    found = _shades(entries[down, across]) if numbers and len(down) else SHADES
+    np.maximum.at(shades, (down // block, across // block), found)
+    if ruled := longest <= MOST_RULED:
+        half = 0.47
     else:
-        shades[down // block, across // block] = SHADES
-    half = block / 2 - (0.03 if longest <= 30 else 0)
-    for shade in np.unique(shades):
-        middle_y, middle_x = np.array(np.nonzero(shades == shade)) * block + (block - 1) / 2
+        half = block / 2
+        panel.boxes((-0.5, -0.5), (right, foot), GREY, opacity=0.1)
+    for shade in np.unique(shades if ruled else shades[shades > 0]):
+        middle = np.array(np.nonzero(shades == shade))[::-1] * block + (block - 1) / 2
         opacity = 0.1 + (0.6 if numbers else 0.9) * shade / SHADES
-        panel.boxes(
-            (middle_x - half, middle_y - half),
-            (middle_x + half, middle_y + half),
-            BLUE if shade else GREY,
-            opacity=opacity,
-        )
+        panel.boxes(tuple(middle - half), tuple(middle + half), BLUE if shade else GREY, opacity=opacity)
     if numbers and longest <= MOST_NUMBERS:
-        for (i, j), entry in np.ndenumerate(entries.toarray() if sparse.issparse(entries) else entries):
+        for (i, j), entry in np.ndenumerate(dense(entries)):
             panel.text(j, i, _cell(entry, longest), size=13 if longest <= 3 else 11 if longest <= 6 else 9)
     return panel
+
+
+def _shades(entries: np.ndarray) -> np.ndarray:
+    """From 1 to SHADES by size. A formula has no size, and gets a pale shade."""
+    if entries.dtype == object:
+        entries = np.array([0.3 if has_symbols(entry) else float(entry) for entry in entries])
+    return np.ceil(SHADES * abs(entries) / max(abs(entries).max(), 1)).astype(int)
 
 
 def _read(matrix: Any) -> tuple[Any, Sequence, Sequence]:
     matrix = matrix.matrix if isinstance(matrix, MarkovChain) else matrix
     if isinstance(matrix, Matrix):
-        return matrix.entries, matrix.rows, matrix.columns
-    entries = sparse.csr_array(matrix) if sparse.issparse(matrix) else np.asarray(matrix)
+        entries = matrix.to_sparse() if sparse.issparse(matrix.entries) else matrix.entries
+        return entries, matrix.rows, matrix.columns
+    entries = sparse.csr_array(matrix, copy=True) if sparse.issparse(matrix) else np.asarray(matrix)
     if entries.ndim != 2 or 0 in entries.shape or entries.dtype.kind not in "biufO":
         raise ModelError("pattern needs a chain, or a matrix of numbers with rows and columns.")
     return entries, range(entries.shape[0]), range(entries.shape[1])
@@ -106,7 +99,8 @@ def spectrum(chain: MarkovChain) -> Panel:
     outer, inner = split_spectrum(chain)
     radius = abs(inner).max(initial=0)
     alt = (
-        f"Eigenvalues: {len(outer)} on the unit circle, and {len(inner)} within a radius of {number(radius)}."
+        f"Eigenvalues: {len(outer)} on the unit circle"
+    alt += f", and {len(inner)} within a radius of {number(radius)}." if len(inner) else "."
     )
     panel = Panel("", alt, Axis("real part", (-1.2, 1.2)), Axis("imaginary part", (-1.2, 1.2)), square=True)
     circle = np.exp(2j * np.pi * np.linspace(0, 1, 73))

@@ -14,10 +14,19 @@ MOST_STEPS = 100_000
 MOST_DENSE = 500  # states, for a plot that multiplies or factorises whole matrices
 
 
+def require_kind(model: Any, kind: type) -> None:
+    if not isinstance(model, kind):
+        mend = (
+            "MarkovChain(matrix), or process.chain"
+            if kind is MarkovChain
+            else "RewardProcess(chain, rewards, gamma)"
+        )
+        raise ModelError(f"This needs a {kind.__name__}, not a {type(model).__name__}. Use {mend}.")
+
+
 def numeric(chain: MarkovChain) -> MarkovChain:
     """The chain in floats."""
-    if not isinstance(chain, MarkovChain):
-        raise ModelError(f"This needs a MarkovChain, not a {type(chain).__name__}. Use MarkovChain(matrix).")
+    require_kind(chain, MarkovChain)
     return chain.to_numeric()
 
 
@@ -31,6 +40,7 @@ def floats(values: Any, what: str) -> np.ndarray:
 
 
 def require_size(chain: MarkovChain, most: int, what: str, mend: str) -> None:
+    require_kind(chain, MarkovChain)
     if len(chain) > most:
         raise ModelError(f"{what} is limited to {most:,} states, and this chain has {len(chain):,}. {mend}")
 
@@ -47,6 +57,7 @@ def read_steps(steps: Any, least: int = 0) -> int:
 
 def positions_of(chain: MarkovChain, visited: Iterable[Hashable]) -> list[int]:
     """The position in `chain.states` of each state of a path."""
+    require_kind(chain, MarkovChain)
     return list(map(chain.states.position, visited))
 
 

@@ -11,9 +11,12 @@ from courselib.inputs.numbers import has_symbols
 from courselib.plots.charts import curves, leading, selection_note
 from courselib.plots.figure import plot
 from courselib.plots.panel import Axis, Panel
-from courselib.plots.reading import floats, numeric, read_steps
+from courselib.plots.reading import floats, numeric, read_steps, require_kind
 from courselib.plots.style import BLUE, GREEN, GREY, INK, ORANGE, RED, colour, number
 from courselib.rewards import RewardProcess
+from courselib.sizes import counted, require_at_most
+
+MOST_ENTRIES = 2 * 10**7  # of all the iterates together
 
 
 @plot
@@ -29,9 +32,11 @@ def values(process: RewardProcess, scaled: bool = False) -> Panel:
     >>> [float(line.get_ydata()[0]) for line in ax.lines[:3]]  # at gamma = 0, the rewards
     [2.0, 0.0, 4.0]
     """
+    require_kind(process, RewardProcess)
     chain, rewards = numeric(process.chain), process.expected_rewards.to_numpy()
     gammas = np.linspace(0, 0.99 if scaled else 0.95, 45)
-    table = np.array([RewardProcess(chain, rewards, gamma).values().to_numpy() for gamma in gammas])
+    solves = counted(len(gammas), len(chain) ** 3, "Solving")
+    table = np.array([RewardProcess(chain, rewards, gammas[at]).values().to_numpy() for at in solves])
     table *= 1 - gammas[:, None] if scaled else 1
     lines = {process.states[at]: table[:, at] for at in leading(abs(table).max(axis=0))}
     panel = curves.panel(
@@ -45,9 +50,10 @@ def values(process: RewardProcess, scaled: bool = False) -> Panel:
 
 def first_iterates(process: RewardProcess, steps: int, guess: Any) -> np.ndarray:
     """y_0 to y_steps in floats, one to a row."""
-    return np.array(
-        [y.to_numpy() for y in islice(process.to_numeric().iterates(guess), read_steps(steps, 1) + 1)]
-    )
+    require_kind(process, RewardProcess)
+    count = read_steps(steps, 1) + 1
+    require_at_most(count * len(process.states), MOST_ENTRIES, "entries of iterates", "Use value_iteration.")
+    return np.array([y.to_numpy() for y in islice(process.to_numeric().iterates(guess), count)])
 
 
 @plot

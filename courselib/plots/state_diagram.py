@@ -10,7 +10,7 @@ from courselib.errors import ModelError
 from courselib.plots.figure import plot
 from courselib.plots.geometry import LABEL_HEIGHT, Layout, arrange, ring, spread
 from courselib.plots.panel import Axis, Panel, Shapes
-from courselib.plots.reading import positions_of, require_size
+from courselib.plots.reading import floats, positions_of, require_size
 from courselib.plots.style import INK, PAPER, colour, number, short, text_width
 from courselib.text import names
 
@@ -113,10 +113,14 @@ def _spots(chain: MarkovChain, positions: Mapping | None, edges: list) -> tuple[
         return ring(len(chain)) if len(chain) <= MOST_IN_A_RING else spread(len(chain), edges)
     if missing := [state for state in chain.states if state not in positions]:
         raise ModelError(f"positions has no place for {names(missing)}. Give an (x, y) for every state.")
-    spots = tuple(complex(*positions[state]) for state in chain.states)
-    if len(set(spots)) < len(spots) or not np.isfinite(spots).all():
+    given = floats([positions[state] for state in chain.states], "(x, y) positions")
+    if (
+        given.shape != (len(chain), 2)
+        or len(np.unique(given, axis=0)) < len(chain)
+        or not np.isfinite(given).all()
+    ):
         raise ModelError("positions must give each state a finite (x, y) of its own. Move the states apart.")
-    return spots
+    return tuple(given @ (1, 1j))
 
 
 def _draw_arrow(panel: Panel, curve: np.ndarray, pen: str, width: float, dashed: bool) -> None:

@@ -1,0 +1,10 @@
+import matplotlib.pyplot as plt
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def no_windows():
+    plt.switch_backend("agg")
+    plt.close("all")
+    yield
+    plt.close("all")

@@ -98,10 +98,8 @@ def spectrum(chain: MarkovChain) -> Panel:
     """
     outer, inner = split_spectrum(chain)
     radius = abs(inner).max(initial=0)
-    alt = (
-        f"Eigenvalues: {len(outer)} on the unit circle"
+    alt = f"Eigenvalues: {len(outer)} on the unit circle"
     alt += f", and {len(inner)} within a radius of {number(radius)}." if len(inner) else "."
-    )
     panel = Panel("", alt, Axis("real part", (-1.2, 1.2)), Axis("imaginary part", (-1.2, 1.2)), square=True)
     circle = np.exp(2j * np.pi * np.linspace(0, 1, 73))
     panel.line([-1.2, 1.2, np.nan, 0, 0], [0, 0, np.nan, -1.2, 1.2], GREY, width=1, opacity=0.4)

@@ -12,7 +12,7 @@ from board_reader import Table, displayed, holds, labels
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from courselib import MarkovChain, RewardProcess, examples, practice
+from courselib import MarkovChain, RewardProcess, examples, practice, questions
 from courselib.questions.solutions import METHODS, work_out
 
 p, gamma = sympy.symbols("p gamma")
@@ -47,6 +47,10 @@ def text(state):
     return rf"\text{{{state}}}"
 
 
+def entry(letter, state):
+    return f"{letter}({text(state)})" if "_" in letter else f"{letter}_{{{text(state)}}}"
+
+
 class Truth:
     """What every name on the board stands for, from the definitions and plain linear algebra."""
 
@@ -74,7 +78,7 @@ class Truth:
         return frozenset(self.states[i] for i in positions)
 
     def name(self, letter, values):
-        self.known |= {f"{letter}_{{{text(s)}}}": x for s, x in zip(self.states, values, strict=True)}
+        self.known |= {entry(letter, s): x for s, x in zip(self.states, values, strict=True)}
 
     def name_classes(self, classes, letter="C"):
         self.known |= {f"{letter}_{{{k}}}": self.members(c) for k, c in enumerate(classes, 1)}
@@ -127,7 +131,7 @@ class Truth:
 
 
 def by_state(letter, vector):
-    return {f"{letter}_{{{text(state)}}}": at_point(value) for state, value in vector.items()}
+    return {entry(letter, state): at_point(value) for state, value in vector.items()}
 
 
 def as_table(matrix):
@@ -200,10 +204,10 @@ def test_every_line_of_a_prediction_is_true(arithmetic, data, steps):
     initial = [Fraction(weight, sum(weights)) for weight in weights]
     truth, solution = Truth(chain), work_out("predict", chain, initial=initial, steps=steps)
     for t in range(steps + 1):
-        truth.known[f"p^{{({t})}}"] = row = sympy.Matrix([initial]) * truth.A**t
-        truth.name(f"p^{{({t})}}", row)
+        truth.known[f"p_{{{t}}}"] = row = sympy.Matrix([initial]) * truth.A**t
+        truth.name(f"p_{{{t}}}", row)
     truth.verify(solution)
-    truth.assert_ends_with(solution, by_state(f"p^{{({steps})}}", chain.predict(initial, steps)))
+    truth.assert_ends_with(solution, by_state(f"p_{{{steps}}}", chain.predict(initial, steps)))
 
 
 @pytest.mark.parametrize("chain", [examples.weather(), examples.defective(), examples.marriage(p)])
@@ -213,12 +217,12 @@ def test_a_closed_form_shows_true_eigenvalues_and_agrees_with_a_power(chain):
     roots = sorted(truth.A.eigenvals(), reverse=True)
     truth.known |= {rf"\lambda_{{{i}}}": root for i, root in enumerate(roots, 1)}
     truth.known |= {"k": sympy.S(6), r"\lambda": x, r"\det(\lambda I - A)": truth.A.charpoly().eval(x)}
-    truth.known |= {f"p^{{({t})}}": (truth.A**t).row(0) for t in range(len(chain))}
+    truth.known |= {f"p_{{{t}}}": (truth.A**t).row(0) for t in range(len(chain))}
     if len(roots) == len(chain):
         U, _ = truth.A.diagonalize(sort=True)
         parts = [U[0, i] * U.inv().row(i) for i in reversed(range(len(chain)))]
         truth.known |= {f"c_{{{i}}}": part for i, part in enumerate(parts, 1)}
-    truth.name("p^{(k)}", (truth.A**6).row(0))
+    truth.name("p_{k}", (truth.A**6).row(0))
     truth.verify(solution)
 
 
@@ -269,8 +273,8 @@ def test_every_line_about_the_iteration_count_is_true(arithmetic, data, epsilon,
     c = max(map(abs, first - sympy.Matrix(guess)))
     count = max(0, math.ceil(math.log(c / target / (1 - discount)) / (1 - discount))) if c else 0
     truth.name("r", r)
-    truth.name("y^{(1)}", first)
-    truth.known |= {"y^{(0)}": sympy.Matrix([guess]), r"\gamma": discount, r"\epsilon": target}
+    truth.name("y_1", first)
+    truth.known |= {"y_0": sympy.Matrix([guess]), r"\gamma": discount, r"\epsilon": target}
     truth.known |= {"c": c, "L": sympy.S(count)}
     truth.verify(solution)
     truth.assert_ends_with(solution, {"L": sympy.S(process.iterations_needed(epsilon, guess))})
@@ -311,6 +315,13 @@ def test_an_awkward_chain_is_explained_in_words(kind, chain, words):
     assert words in str(verify_chain(kind, chain))
 
 
+def test_a_question_about_a_state_that_is_never_absorbed_has_its_solution():
+    question = questions.absorption_times(TRAP)
+    assert "the expected time is infinite" in str(question.solution())
+    hints = [question.hint().html for _ in question.solution().hints]
+    assert all(hint in shown for hint, shown in zip(question.solution().hints, hints, strict=True))
+
+
 def test_undiscounted_rewards_that_never_stop_are_said_to_diverge():
     assert "their sum diverges" in str(work_out("values", RewardProcess(examples.weather(), [1, 0], 1)))
 
@@ -339,6 +350,12 @@ def test_a_large_chain_gets_the_method_and_the_result_only(kind):
     solution = posed(kind, ruin(400))
     assert len(str(solution).splitlines()) < 70
     assert displayed(solution.conclusion)
+
+
+def test_a_symbol_beside_many_long_decimals_gets_the_method_and_the_result_only():
+    chain = MarkovChain(np.random.default_rng(1).dirichlet(np.ones(4), size=4))
+    solution = str(work_out("values", RewardProcess(chain, [1, 2, 3, 4], gamma)))
+    assert "job for the computer" in solution and "Substitute" not in solution
 
 
 def test_the_result_for_a_large_chain_is_right():

@@ -14,6 +14,7 @@ from courselib.questions.solutions.plain import as_plain_text
 from courselib.text import as_html
 
 MOST_STATES = 6  # past this the arithmetic would run to pages
+MOST_STATES_WITH_LONG_FORMULAS = 3
 MOST_DRAWN_STATES = 12  # following a few arrows takes no arithmetic
 MOST_ENTRIES = 24
 MOST_COLUMNS = 10
@@ -63,6 +64,10 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"1 {one}" if count == 1 else f"{count:,} {many or one + 's'}"
 
 
+def _has_long_numbers(entries: Any) -> bool:
+    return any(entry.is_Rational and entry.q > 10**4 for entry in entries.flat)
+
+
 class Board(Notation):
     """Collects the steps of one solution about one chain.
 
@@ -72,8 +77,10 @@ class Board(Notation):
     def __init__(self, chain: MarkovChain, is_exact: bool, symbols: int) -> None:
         super().__init__(decimals=not is_exact)
         self.states = chain.states
-        self.fits = len(chain) <= (MOST_STATES if symbols <= 2 else 3)
         self.A: Any = chain.to_exact().matrix.entries if len(chain) <= MOST_DRAWN_STATES else None
+        self.fits = len(chain) <= MOST_STATES
+        if self.fits and symbols and (symbols > 2 or _has_long_numbers(self.A)):
+            self.fits = len(chain) <= MOST_STATES_WITH_LONG_FORMULAS
         self.hints: list[str] = []
         self._blocks: list[str] = []
         self._steps = 0
@@ -99,7 +106,7 @@ class Board(Notation):
     def display(self, *formulas: str) -> None:
         """Display formulas side by side, as far as the page's width allows."""
         if any(len(re.sub(r"\\(text|unicode){.*?}", "", f)) > LONGEST_FORMULA for f in formulas):
-            self.say("The formulas are too long for a board.")
+            self.say("These formulas are too long for a board.")
             return
         style = "display: inline-block; margin: 0.2em 2.5em 0.2em 0"
         typeset = (maths(rf"\displaystyle {formula}") for formula in formulas)
@@ -125,7 +132,7 @@ class Board(Notation):
             self.say("This is the top left corner of a {:,} by {:,} matrix.".format(*matrix.shape))
 
     def leave_to_computer(self) -> None:
-        reason = f"{len(self.states):,} states" if len(self.states) > MOST_STATES else "this many symbols"
+        reason = f"{len(self.states):,} states" if len(self.states) > MOST_STATES else "formulas this long"
         self.say(f"With {reason} the arithmetic is a job for the computer.")
 
     def answer(self, text: str = "") -> None:

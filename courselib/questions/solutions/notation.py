@@ -14,6 +14,7 @@ ROUNDED = "\0"  # marks a rounded number, so that its equation is written with a
 SHOWN_DIGITS = 4
 LONGEST_DECIMAL = 8  # digits; a decimal that ends sooner is written in full
 LONGEST_FRACTION = 10**12
+MOST_OPERATIONS = 300  # a longer formula is not worth the time that factorising takes
 LONGEST_ROW = 190  # characters of LaTeX
 
 
@@ -23,8 +24,8 @@ def tidy(value: Any) -> sympy.Expr:
 
 
 def sub(letter: str, state: Hashable) -> str:
-    """Name the entry of a vector that belongs to a state."""
-    return f"{letter}_{{{as_latex(state)}}}"
+    """Name the entry of a vector that belongs to a state: by a subscript, unless it has one already."""
+    return f"{letter}({as_latex(state)})" if "_" in letter else f"{letter}_{{{as_latex(state)}}}"
 
 
 def state_set(states: Sequence[Hashable], most: int = 8) -> str:
@@ -139,7 +140,7 @@ def _is_sum(text: str) -> bool:
 
 def _formula(value: sympy.Expr) -> str:
     """Write a formula, with factors such as 1 - p where SymPy would put -(p - 1)."""
-    if not value.free_symbols or not value.is_rational_function():
+    if not value.free_symbols or sympy.count_ops(value) > MOST_OPERATIONS or not value.is_rational_function():
         return sympy.latex(value)
     small = dict.fromkeys(value.free_symbols, sympy.Rational(1, 100))
     constant, product = sympy.factor(value).as_coeff_Mul()

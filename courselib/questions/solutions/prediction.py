@@ -20,8 +20,8 @@ def predict(chain: MarkovChain, initial: Any, steps: Any) -> Solution:
     symbols = set(chain.symbols).union(*(getattr(x, "free_symbols", ()) for x in start))
     board = Board(chain, result.is_exact, len(symbols))
     board.hints = [
-        r"Write the start as a row \(p^{(0)}\), with one probability for each state.",
-        r"One step multiplies that row by the matrix, with the row on the left: \(p^{(t+1)} = p^{(t)} A\).",
+        r"Write the start as a row \(p_0\), with one probability for each state.",
+        r"One step multiplies that row by the matrix, with the row on the left: \(p_{t+1} = p_t A\).",
         f"So the chance of being in {named(chain.states[:1])} next is a sum down that state's column: the "
         "chance of being in each state now, times the chance of moving from there.",
         "Repeat for each step. After every step the entries should sum to 1."
@@ -30,9 +30,9 @@ def predict(chain: MarkovChain, initial: Any, steps: Any) -> Solution:
     ]
     board.step(
         "Set up",
-        r"Write \(p^{(t)}\) for the distribution after \(t\) steps. The rows of \(A\) are “from”, so a "
-        r"distribution is a row and multiplies on the left: \(p^{(t+1)} = p^{(t)} A\), and so "
-        r"\(p^{(t)} = p^{(0)} A^t\).",
+        r"Write \(p_t\) for the distribution after \(t\) steps. The rows of \(A\) are “from”, so a "
+        r"distribution is a row and multiplies on the left: \(p_{t+1} = p_t A\), and so "
+        r"\(p_t = p_0 A^t\).",
     )
     answer: Any = result
     if not board.fits:
@@ -45,21 +45,21 @@ def predict(chain: MarkovChain, initial: Any, steps: Any) -> Solution:
             answer = _closed_form(board, chain, initial, count) or result
         elif count == 0:
             board.say("No step is taken, so the distribution is still the one at the start.")
-        elif count <= MOST_SINGLE_STEPS:
+        elif count <= (MOST_SINGLE_STEPS if len(symbols) <= 2 else 2):
             answer = dict(zip(chain.states, _step_by_step(board, list(start), int(count)), strict=True))
         elif not symbols and (rows := _until_it_repeats(chain, initial)):
             _by_repetition(board, rows, int(count))
         elif count <= MOST_STEPS_BY_SQUARING and not symbols:
             _by_squaring(board, chain, initial, int(count))
         else:
-            board.say("For this many steps the computer finds the power by squaring the matrix repeatedly.")
+            board.say("With this many steps the arithmetic is a job for the computer.")
     board.answer()
     board.entries(_after(count), answer)
     return board.finish(result.assumptions)
 
 
 def _after(steps: Any) -> str:
-    return f"p^{{({sympy.latex(steps)})}}"
+    return f"p_{{{sympy.latex(steps)}}}"
 
 
 def _step_by_step(board: Board, row: list[Any], steps: int) -> list[Any]:

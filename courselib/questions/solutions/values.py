@@ -64,7 +64,7 @@ def iterations_needed(process: RewardProcess, epsilon: Any, guess: Any = None) -
     count = process.iterations_needed(epsilon, guess)
     board = _board_for(process)
     board.hints = [
-        r"Take one step of value iteration from the guess: \(y^{(1)} = r + \gamma A y^{(0)}\).",
+        r"Take one step of value iteration from the guess: \(y_1 = r + \gamma A y_0\).",
         r"Let \(c\) be the largest change in any entry, ignoring its sign.",
         r"After \(l\) iterations the error is at most \(\gamma^l c / (1 - \gamma)\). The course's count "
         r"bounds \(\gamma^l\) by \(e^{-(1 - \gamma) l}\).",
@@ -76,13 +76,13 @@ def iterations_needed(process: RewardProcess, epsilon: Any, guess: Any = None) -
     before, after = list(next(iterates)), list(next(iterates))
     changes = [abs(new - old) for new, old in zip(after, before, strict=True)]
     c, gamma, target = max(changes), exact_number(process.gamma), exact_number(epsilon)
-    rule = rf"\(y^{{(1)}} = r + \gamma A y^{{(0)}}\), with {_gamma(board, process)}"
+    rule = rf"\(y_1 = r + \gamma A y_0\), with {_gamma(board, process)}"
     if not any(before):
         board.step("Iterate once", rf"The guess is 0, so {rule}, is just \(r\).")
     else:
         board.step("Iterate once", f"From the guess, {rule}.")
         if board.fits:
-            board.show(("y^{(0)}", board.row(before)), *_first_iterate(board, exact, before, after))
+            board.show(("y_0", board.row(before)), *_first_iterate(board, exact, before, after))
     board.step(
         "Measure the change", r"The constant \(c\) is the largest change in any entry, ignoring its sign."
     )
@@ -152,7 +152,7 @@ def _plus_discounted(board: Board, reward: Any, gamma: Any, ahead: str) -> str:
 def _first_iterate(board: Board, process: RewardProcess, before: list[Any], after: list[Any]) -> list[Any]:
     return [
         (
-            sub("y^{(1)}", state),
+            sub("y_1", state),
             _plus_discounted(board, r, process.gamma, board.products(zip(row, before, strict=True))),
             board.number(new),
         )

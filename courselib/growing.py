@@ -1,6 +1,7 @@
 """Change what counts as the state: add memory or a clock, or check whether states can be merged."""
 
 import math
+import textwrap
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -102,7 +103,7 @@ class Merge:
         return self.chain is not None
 
     def __repr__(self) -> str:
-        return self.reason
+        return textwrap.fill(self.reason, 80)
 
 
 def check_merge(chain: MarkovChain, groups: Any) -> Merge:
@@ -129,7 +130,8 @@ def check_merge(chain: MarkovChain, groups: Any) -> Merge:
     >>> check_merge(ring, lambda i: i % 2)
     Markov: the 4 states merge into 2.
     >>> check_merge(ring, {"far": [1, 2, 3]})
-    Not Markov: 1 and 2 both become 'far', but they move to 0 with probabilities 1/2 and 0.
+    Not Markov: 1 and 2 both become 'far', but they move to 0 with probabilities 1/2
+    and 0.
     """
     chain = MarkovChain(chain)
     group_of = _read_groups(groups, chain.states)

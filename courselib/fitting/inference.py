@@ -180,7 +180,7 @@ def order_test(*data: Any, order: int | None = None) -> Evidence:
     Many expected counts are below 5, so p is only a rough guide.
     """
     if order is None:
-        if len(data) != 1 or np.ndim(data[0]) == 1 or isinstance(data[0], str):
+        if len(data) != 1:
             raise ModelError("Say which order to test, as in order_test(sequence, order=1), or pass counts.")
         tally = as_tally(data[0])
         runs = tally.runs
@@ -209,7 +209,7 @@ def group_test(groups: Mapping[Hashable, Any] | Iterable[Any]) -> Evidence:
     Examples
     --------
     >>> group_test({"summer": [[90, 10], [20, 10]], "winter": [[30, 20], [20, 60]]})
-    One matrix against one for each of 2 groups: G = 33.84 on 2 degrees of freedom, p = 4.5e-08
+    One matrix against one per group: G = 33.84 on 2 degrees of freedom, p = 4.5e-08
     """
     tables = list(groups.values()) if isinstance(groups, Mapping) else groups
     if not isinstance(tables, Iterable) or len(tallies := [as_tally(table) for table in tables]) < 2:
@@ -219,7 +219,7 @@ def group_test(groups: Mapping[Hashable, Any] | Iterable[Any]) -> Evidence:
         for group, tally in enumerate(tallies)
         for i, j, n in _moves(tally)
     )
-    return _test_independence(f"One matrix against one for each of {len(tallies)} groups", moves)
+    return _test_independence("One matrix against one per group", moves)
 
 
 def _moves(tally: Tally) -> Iterable[tuple[int, int, int]]:

@@ -88,7 +88,8 @@ def _labelled_entries(counts: Any) -> tuple[Any, Any, sparse.coo_array]:
     except (AttributeError, TypeError, ValueError):
         raise ModelError(
             "This needs a table of counts, with a row for each 'from' state, or a chain that fit or "
-            "fit_panel returned. For a sequence, pass count_transitions(sequence)."
+            "fit_panel returned. For a sequence, pass count_transitions(sequence), or give order_test an "
+            "order, as in order_test(sequence, order=1)."
         ) from None
     if isinstance(counts, pd.DataFrame):
         return list(counts.index), list(counts.columns), table

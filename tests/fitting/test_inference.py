@@ -103,6 +103,11 @@ def test_the_group_test_matches_states_by_name_and_gives_an_absorbing_row_no_fre
     )
 
 
+def test_large_counts_are_tested_without_a_dense_matrix():
+    text = examples.alice()
+    assert order_test(count_transitions(text, order=5)) == order_test(text, order=4)
+
+
 def test_thin_counts_are_flagged():
     assert "rough" in repr(group_test([[[2, 1], [1, 1]], [[1, 3], [1, 1]]]))
 
@@ -120,6 +125,8 @@ def test_thin_counts_are_flagged():
         (lambda: log_likelihood(fit("abab"), "ab", smoothing=-1), "0 or more"),
         (lambda: log_likelihood(fit("abab", order=2), "abab", given=1), "given=2"),
         (lambda: order_test("abab"), "order=1"),
+        (lambda: order_test([0, 1, 0]), "order=1"),
+        (lambda: order_test([[1, 2], [3]]), "table of counts"),
         (lambda: order_test("abab", order=-1), "from 0"),
         (lambda: order_test("ababab", order=1), "cannot tell"),
         (lambda: group_test([[[1, 1], [1, 1]]]), "two groups"),

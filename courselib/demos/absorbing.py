@@ -1,6 +1,7 @@
 """The demo of absorption: how long it takes, and where it ends."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from courselib.plots.style import GREY, colour, number, short
 EPISODES, DRAWN = 200, 12
 MOST_ENDS = 8
 LONGEST_MEAN = 300  # steps; past this, episodes take too long to simulate at each move
-HORIZONS = (20, 40, 100, 400, 1000)
+HORIZONS = (10, 20, 40, 100, 400, 1000)
 
 
 def absorption(chain: MarkovChain | None = None, **settings: Any) -> Demo:
@@ -37,15 +38,19 @@ def absorption(chain: MarkovChain | None = None, **settings: Any) -> Demo:
 
 
 def absorption_scene(model: Any) -> Scene:
-    source = chain_control(model)
+    source, usual = chain_control(model), HORIZONS[1]
+    with suppress(ModelError):  # the view says what is wrong
+        opening = source.chain.to_numeric()
+        usual = _horizon(
+            3.5 * max(filter(np.isfinite, opening.hitting_times(opening.absorbing_states)), default=5)
+        )
 
     def view(start: Any, seed: int, chain: MarkovChain) -> View:
         chain, absorbing = chain.to_numeric(), list(chain.absorbing_states)
         if not absorbing:
             raise ModelError("No state is absorbing, so no episode ends. A 1 on the diagonal makes one.")
-        times = chain.hitting_times(absorbing)
-        mean, slowest = times[start], max(filter(np.isfinite, times))
-        horizon = next((steps for steps in HORIZONS if steps > 2.5 * slowest), HORIZONS[-1])
+        mean = chain.hitting_times(absorbing)[start]
+        horizon = max(usual, _horizon(mean))  # the axis stays put unless the mean would leave it
         ends = {state: chain.hitting_probabilities([state])[start] for state in absorbing[:MOST_ENDS]}
         if mean <= LONGEST_MEAN:
             episodes = chain.episodes({start: 1}, EPISODES, seed=seed)
@@ -83,6 +88,11 @@ def absorption_scene(model: Any) -> Scene:
 
     start = state_menu("Start", source.states, opening_start(model, source))
     return Scene({"start": start, "seed": slider("Seed", 1, 1, 50), "chain": source}, view)
+
+
+def _horizon(steps: float) -> int:
+    """A round number past this many steps, within reason."""
+    return next((enough for enough in HORIZONS if enough > steps), HORIZONS[-1]) if np.isfinite(steps) else 0
 
 
 def _episodes(chain: MarkovChain, paths: list[np.ndarray], horizon: int) -> Panel:

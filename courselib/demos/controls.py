@@ -44,8 +44,9 @@ def menu(label: str, options: Mapping | Sequence, value: Any = None) -> Any:
 
 def name_tag(name: object, colour: str = "") -> Any:
     """A user's own name for something. A control's label would read `$a$` as mathematics."""
-    dot = f'<span style="color:{colour}">●</span>&#8202;' * bool(colour)
-    return widgets.HTML(dot + as_html(name), tooltip=str(name), _dom_classes=["courselib-name"])
+    underline = f"text-decoration:underline 3px {colour};text-underline-offset:3px" * bool(colour)
+    shown = f'<span style="{underline}">{as_html(name)}</span>'
+    return widgets.HTML(shown, tooltip=str(name), _dom_classes=["courselib-name"])
 
 
 class Group(widgets.VBox):

@@ -151,9 +151,7 @@ class Editor(widgets.VBox):
     def _table(self, cells: list[list]) -> list:
         header = [name_tag("from \\ to"), *map(self._tag, range(len(cells)))]
         body = [widget for i, row in enumerate(cells) for widget in (self._tag(i), *row)]
-        return [
-            _grid(header + body, f"{64 if len(cells) > 2 else 72}px repeat({len(cells)}, minmax(0, 1fr))")
-        ]
+        return [_grid(header + body, f"{76 - 5 * len(cells)}px repeat({len(cells)}, minmax(0, 1fr))")]
 
     def _row_by_row(self, cells: list[list]) -> list:
         rows = [

@@ -188,7 +188,7 @@ def _ball(chain: MarkovChain, history: np.ndarray, values: np.ndarray) -> Panel:
     pair = [0, min(1, len(chain) - 1)]
     radii, centre = abs(history - values).max(axis=1), values[pair]
     reach = 1.08 * radii[0] if radii[0] > 1e-9 * abs(centre).max() else abs(centre).max() or 1
-    x, y = (Axis(short(chain.states[at]), (values[at] - reach, values[at] + reach)) for at in pair)
+    x, y = (Axis(f"y({short(chain.states[at])})", (values[at] - reach, values[at] + reach)) for at in pair)
     panel = Panel(
         "The max-norm ball",
         f"A square of radius {number(radii[-1])} around v holds the iterate.",

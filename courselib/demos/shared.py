@@ -1,6 +1,7 @@
 """Presets, pictures and phrases that several demos use."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 from courselib import examples, plots
@@ -9,7 +10,7 @@ from courselib.demos.controls import menu
 from courselib.demos.editor import MOST_EDITED, Family
 from courselib.plots.geometry import ring
 from courselib.plots.panel import Panel
-from courselib.plots.style import number, short
+from courselib.plots.style import alike, short
 
 MOST_STARTS = 200  # in a menu
 MOST_NUMBERED = 4  # bars, in a panel too narrow for more numbers
@@ -65,7 +66,7 @@ def listed(items: Iterable[str], most: int = MOST_EDITED, joint: str = ", ") -> 
 
 def in_brackets(entries: Iterable) -> str:
     """Write a vector: (4/7, 3/7)."""
-    return f"({listed(map(number, entries))})"
+    return f"({listed(alike(list(islice(entries, MOST_EDITED + 1))))})"
 
 
 def counted(count: int, one: str, many: str) -> str:

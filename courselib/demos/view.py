@@ -45,16 +45,19 @@ class View:
     def typeset_words(self) -> str:
         """The words, with no line break inside an equation or a short vector."""
         return re.sub(
-            r" = |\([^()]{1,30}\)", lambda found: found[0].replace(" ", "\N{NO-BREAK SPACE}"), self.words
+            r" [=−] |\([-\d.,/ ]{1,30}\)",
+            lambda found: found[0].replace(" ", "\N{NO-BREAK SPACE}"),
+            self.words,
         )
 
     def as_html(self) -> str:
         shares, left, drawn = self.widths or [1] * len(self.panels), 0.0, ""
         for stack, share in zip(self.stacks, shares, strict=True):
             width, top = PICTURE_WIDTH * share / sum(shares), 0.0
+            indent = max(svg.left_margin(panel, self.height) for panel in stack)  # so that their axes line up
             for panel in stack:
                 height = self.height * panel.share / sum(each.share for each in stack)
-                painted = svg.paint(panel, width - GAP, height - GAP / 2)
+                painted = svg.paint(panel, width - GAP, height - GAP / 2, indent)
                 drawn += f'<g transform="translate({left + GAP / 2:.0f} {top:.0f})">{painted}</g>'
                 top += height
             left += width

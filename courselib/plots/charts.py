@@ -10,7 +10,7 @@ from courselib.labelled import Vector
 from courselib.plots.figure import plot
 from courselib.plots.panel import Axis, Panel
 from courselib.plots.reading import floats
-from courselib.plots.style import BLUE, GREY, INK, PALETTE, colour, number, short
+from courselib.plots.style import BLUE, GREY, INK, PALETTE, alike, colour, number, short
 
 MOST_BARS, MOST_NUMBERED = 120, 12
 MOST_DOTS = 41
@@ -77,11 +77,12 @@ def bars(
         panel.boxes((x - 0.4, 0), (x + 0.4, drawn), BLUE, key)
     else:
         panel.boxes(([], []), ([], []), GREY, key)  # for the legend, as the bars have no one colour
+        written = alike(entries)
         for at, state in enumerate(shown):
             position = states.index(state) if state in states else at
             panel.boxes((at - 0.33, 0), (at + 0.33, drawn[at]), colour(position))
             if numbers:
-                panel.text(at, tops[at], number(entries[at]), size=12 if len(shown) <= 8 else 10, rise=11)
+                panel.text(at, tops[at], written[at], size=12 if len(shown) <= 8 else 10, rise=11)
     if compare is not None:
         panel.dots(x, others, INK, labels[1], width=8)
     low, high = min(drawn.min(), others.min(), 0), tops.max()

@@ -1,5 +1,6 @@
 """Colours, and the size and spelling of labels."""
 
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -48,6 +49,17 @@ def number(value: Any) -> str:
     if 0.9995 <= size < 1:  # rounding to 1 would hide that something else can happen
         return f"{size:.6g}" if size < 0.9999995 else "≈1"
     return f"{size:,.0f}" if 999 < abs(size) < 1e7 else f"{size:.3g}"
+
+
+def alike(values: Sequence) -> list[str]:
+    """Write numbers that are read together in one form: all as fractions if they are short, or else none.
+
+    >>> alike([sympy.Rational(1, 20), sympy.Rational(1, 5)]), alike([sympy.Rational(1, 2), 0.25])
+    (['1/20', '1/5'], ['0.5', '0.25'])
+    """
+    if all(isinstance(each, sympy.Rational) and each.q < 100 and abs(each.p) < 1000 for each in values):
+        return [str(each) for each in values]
+    return [number(float(each)) for each in values]
 
 
 @cache

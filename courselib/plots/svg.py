@@ -25,13 +25,13 @@ FAR = 9999  # pixels: a point off the chart is drawn no further off than this
 Place = Callable[[np.ndarray], np.ndarray]  # from data to pixels
 
 
-def paint(panel: Panel, width: float, height: float) -> str:
-    """The SVG elements of a panel that fills a box of this size."""
+def paint(panel: Panel, width: float, height: float, indent: float = 0) -> str:
+    """The SVG elements of a panel that fills a box of this size, with its y axis at least `indent` in."""
     marks = panel.all_marks()
     spans = np.array([panel.span(0), panel.span(1)])
     legend, rows = _legend(marks, width)
     top = ROW * (rows + bool(panel.title)) + 4
-    left, bottom, right = (0, 0, 0) if panel.bare else _margins(panel, width, height)
+    left, bottom, right = (0, 0, 0) if panel.bare else _margins(panel, width, height, indent)
     room = np.maximum([width - left - right, height - top - bottom], 20.0)
     size = room
     if panel.square:
@@ -122,10 +122,15 @@ def _legend(marks: list[Mark], width: float) -> tuple[str, int]:
     return "".join(placed), len(rows)
 
 
-def _margins(panel: Panel, width: float, height: float) -> tuple[float, float, float]:
-    """Room to the left, below and to the right. It depends on no number shown, so that nothing jumps."""
-    left = max(_widest(panel.y, height) + 8, 0 if panel.square else 40) if len(panel.y.names) else 40
-    left += ROW * bool(panel.y.label)
+def left_margin(panel: Panel, height: float) -> float:
+    """Room for the y axis. It depends on no number shown, so that nothing jumps."""
+    ticks = max(_widest(panel.y, height) + 8, 0 if panel.square else 40) if len(panel.y.names) else 40
+    return ticks + ROW * bool(panel.y.label)
+
+
+def _margins(panel: Panel, width: float, height: float, indent: float) -> tuple[float, float, float]:
+    """Room to the left, below and to the right."""
+    left = max(left_margin(panel, height), indent)
     across = min(width - left, height - 3 * ROW) if panel.square else width - left
     slanted = len(panel.x.names) and panel.x.is_crowded(across)
     bottom = 0.65 * _widest(panel.x, across) + ROW if slanted else ROW + 2

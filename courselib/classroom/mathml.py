@@ -26,6 +26,8 @@ def with_mathml(page: str) -> str:
 def _mathml(latex: str) -> str:
     is_aligned = r"\begin{aligned}" in latex
     latex = latex.replace(r"\begin{aligned}", r"\begin{array}{rl}").replace(r"\end{aligned}", r"\end{array}")
+    # conda-forge's latex2mathml has no \unicode, but every version passes a character reference through.
+    latex = re.sub(r"\\unicode{(x\w+)}", r"\\text{&#\1;}", latex)
     root = ElementTree.fromstring(convert(re.sub(r"\\\\\[\d+pt\]", r"\\\\", latex), xmlns=""))
     root.attrib = {"class": "aligned"} if is_aligned else {}
     for row in root.iter("mrow"):

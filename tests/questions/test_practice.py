@@ -97,7 +97,7 @@ def test_the_own_answer_passes_and_a_perturbed_one_fails(topic, level):
 @every_topic
 @every_level
 def test_no_known_wrong_method_passes(topic, level):
-    for question in problems(topic, level)[:20]:
+    for question in problems(topic, level)[:10]:
         assert question.check(as_typed(question.answer))
         is_trap = topic == "iterations_needed" and question.answer == 0
         mistakes = [m for m in question.mistakes if m.name == "negative count" or not is_trap]

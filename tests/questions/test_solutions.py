@@ -356,6 +356,7 @@ def test_a_symbol_beside_many_long_decimals_gets_the_method_and_the_result_only(
     chain = MarkovChain(np.random.default_rng(1).dirichlet(np.ones(4), size=4))
     solution = str(work_out("values", RewardProcess(chain, [1, 2, 3, 4], gamma)))
     assert "job for the computer" in solution and "Substitute" not in solution
+    assert len(solution) < 5000
 
 
 def test_the_result_for_a_large_chain_is_right():

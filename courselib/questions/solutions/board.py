@@ -9,7 +9,7 @@ from typing import Any
 
 from courselib.chain import MarkovChain
 from courselib.labelled import Assumptions, Matrix, Vector
-from courselib.questions.solutions.notation import ROUNDED, Notation, equation, sub
+from courselib.questions.solutions.notation import ROUNDED, TOO_LONG, Notation, equation, sub
 from courselib.questions.solutions.plain import as_plain_text
 from courselib.text import as_html
 
@@ -18,7 +18,6 @@ MOST_STATES_WITH_LONG_FORMULAS = 3
 MOST_DRAWN_STATES = 12  # following a few arrows takes no arithmetic
 MOST_ENTRIES = 24
 MOST_COLUMNS = 10
-LONGEST_FORMULA = 4000  # characters of LaTeX
 INDENTED = "margin: 0.4em 0 0.7em 1.5em; padding: 2px 0; overflow-x: auto; overflow-y: hidden"
 
 
@@ -105,7 +104,7 @@ class Board(Notation):
 
     def display(self, *formulas: str) -> None:
         """Display formulas side by side, as far as the page's width allows."""
-        if any(len(re.sub(r"\\(text|unicode){.*?}", "", f)) > LONGEST_FORMULA for f in formulas):
+        if any(TOO_LONG in formula for formula in formulas):
             self.say("These formulas are too long for a board.")
             return
         style = "display: inline-block; margin: 0.2em 2.5em 0.2em 0"

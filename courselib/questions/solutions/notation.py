@@ -14,7 +14,9 @@ ROUNDED = "\0"  # marks a rounded number, so that its equation is written with a
 SHOWN_DIGITS = 4
 LONGEST_DECIMAL = 8  # digits; a decimal that ends sooner is written in full
 LONGEST_FRACTION = 10**12
-MOST_OPERATIONS = 300  # a longer formula is not worth the time that factorising takes
+TOO_LONG = r"\cdots"  # stands for a formula past either of the next two limits
+MOST_OPERATIONS = 300
+MOST_BITS = 2000
 LONGEST_ROW = 190  # characters of LaTeX
 
 
@@ -100,7 +102,7 @@ class Notation:
         )
 
     def row(self, values: Iterable[Any]) -> str:
-        return bracket(r",\ ".join(map(self.number, values)))
+        return bracket(r",\ ".join(map(self.number, values)).replace(r"\ -", " -"))
 
     def table(
         self, entries: Any, rows: Sequence[Hashable], columns: Sequence[Hashable], split: int = 0
@@ -140,7 +142,10 @@ def _is_sum(text: str) -> bool:
 
 def _formula(value: sympy.Expr) -> str:
     """Write a formula, with factors such as 1 - p where SymPy would put -(p - 1)."""
-    if not value.free_symbols or sympy.count_ops(value) > MOST_OPERATIONS or not value.is_rational_function():
+    bits = sum(number.p.bit_length() + number.q.bit_length() for number in value.atoms(sympy.Rational))
+    if bits > MOST_BITS or sympy.count_ops(value) > MOST_OPERATIONS:
+        return TOO_LONG
+    if not value.free_symbols or not value.is_rational_function():
         return sympy.latex(value)
     small = dict.fromkeys(value.free_symbols, sympy.Rational(1, 100))
     constant, product = sympy.factor(value).as_coeff_Mul()

@@ -19,7 +19,8 @@ def positive(entries: Iterable[sympy.Expr]) -> Assumptions:
     others = []
     for formula in formulas:
         symbol, *more = formula.free_symbols
-        if more or not formula.is_rational_function(symbol):
+        rational = all(part.is_Rational or part == symbol for part in formula.atoms())
+        if more or not (rational and formula.is_rational_function(symbol)):
             others.append(formula)
         else:
             ranges[symbol] = ranges.get(symbol, sympy.S.Reals) & _where_positive(formula, symbol)

@@ -112,6 +112,9 @@ class _Labelled:
             "Convert first, with .to_numpy() or .to_sympy()."
         )
 
+    def __reversed__(self) -> Iterator[Any]:
+        return reversed(list(self))  # type: ignore[call-overload]
+
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _no_arithmetic
     __matmul__ = __rmatmul__ = __truediv__ = __pow__ = __neg__ = _no_arithmetic
 

@@ -215,7 +215,9 @@ class RewardProcess:
         >>> result.iterations, result.values[0]
         (8, 1.9921875)
         """
-        tolerance, process = float(self._read_epsilon(epsilon)), self.to_numeric()
+        self._require_numbers("Value iteration")
+        process = self.to_numeric()
+        tolerance = max(float(process._read_epsilon(epsilon)), math.ulp(0))
         raw = np.zeros(len(self.states)) if guess is None else read_list(guess, self.states, "The guess")
         y = as_floats(raw, lambda i: f"The guess for {self.states[i]!r}")
         values, steps, bound = discounting.value_iteration(

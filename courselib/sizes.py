@@ -13,7 +13,8 @@ SIMULATED_STEPS = 2 * 10**8
 SEQUENTIAL_STEPS = 10**7
 MULTIPLICATIONS = 10**11
 
-USE_FLOATS = "Work in floats instead: call to_numeric(), or type the probabilities as floats."
+TYPE_FLOATS = "Give the probabilities as floats, which makes a numeric chain."
+USE_FLOATS = "Work in floats instead: call to_numeric() first."
 IN_BATCHES = "Simulate fewer or shorter paths, or work in batches."
 USE_NUMBERS = "Put numbers in for some symbols with subs(), or use fewer states."
 

@@ -5,6 +5,7 @@ and FLINT's are fast. The answer becomes an expression again, factorised, only a
 """
 
 import functools
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -14,6 +15,7 @@ from sympy.external.gmpy import GROUND_TYPES
 
 from courselib import sizes
 from courselib.arithmetic.squaring import by_squaring
+from courselib.errors import ModelError
 
 Polynomial: TypeAlias = Any
 Quotient: TypeAlias = tuple[Polynomial, Polynomial]
@@ -104,13 +106,24 @@ def _unknowns(expression: sympy.Expr) -> Iterator[sympy.Expr]:
         yield expression
 
 
+def _require_distinct_names(unknowns: list[sympy.Expr]) -> None:
+    symbols = {symbol for unknown in unknowns for symbol in unknown.free_symbols if not symbol.is_Dummy}
+    for name, count in Counter(map(str, symbols)).most_common(1):
+        if count > 1:
+            raise ModelError(
+                f"Two different symbols are both called {name}, as their assumptions differ. "
+                "Make the symbol once, and use it throughout."
+            )
+
+
 class _Ring:
     """Turns the entries of some arrays into polynomials, and back."""
 
     def __init__(self, *arrays: np.ndarray) -> None:
         entries = {entry for array in arrays for entry in array.flat}
         self.unknowns = sorted({x for entry in entries for x in _unknowns(entry)}, key=sympy.default_sort_key)
-        names = tuple(f"x{position}" for position in range(len(self.unknowns)))
+        _require_distinct_names(self.unknowns)
+        names = tuple(f"x{position}" for position in range(len(self.unknowns) + 1))  # Never empty.
         if GROUND_TYPES == "flint":
             import flint
 
@@ -123,7 +136,7 @@ class _Ring:
             ring, *variables = sympy.ring(names, sympy.ZZ)
             self.one, self.factorise = ring.one, type(ring.one).factor_list
         self.quotients = {
-            x: (variable, self.one) for x, variable in zip(self.unknowns, variables, strict=True)
+            x: (variable, self.one) for x, variable in zip(self.unknowns, variables, strict=False)
         }
         self.factorised: dict[tuple, tuple[int, sympy.Expr]] = {}
         self.spent = 0
@@ -196,4 +209,4 @@ class _Ring:
         return self.factorised[key]
 
     def _term(self, count: int, powers: tuple[int, ...]) -> sympy.Expr:
-        return sympy.Mul(count, *(x**power for x, power in zip(self.unknowns, powers, strict=True) if power))
+        return sympy.Mul(count, *(x**power for x, power in zip(self.unknowns, powers, strict=False) if power))

@@ -10,6 +10,7 @@ from itertools import islice
 
 import numpy as np
 from scipy.linalg import blas, lapack
+from scipy.sparse import csgraph
 
 from courselib import sizes
 from courselib.arithmetic.squaring import by_squaring
@@ -145,7 +146,25 @@ def power(A: np.ndarray, k: int) -> np.ndarray:
 
 def eigenvalues(A: np.ndarray) -> list[complex]:
     _require_small(A)
+    if _is_reversible(A):
+        # A is then similar to this symmetric matrix, whose eigenvalues rounding cannot move.
+        return np.linalg.eigvalsh(np.sqrt(A) * np.sqrt(A.T)).tolist()
     return [value if value.imag else value.real for value in np.linalg.eigvals(A).tolist()]
+
+
+def _is_reversible(A: np.ndarray) -> bool:
+    """Whether some weights w have w_i a_ij = w_j a_ji. A is the block of one communicating class."""
+    arrows = A > 0
+    if (arrows != arrows.T).any():
+        return False
+    logs = np.log(A, where=arrows, out=np.zeros_like(A))
+    order, parents = csgraph.breadth_first_order(arrows, 0)
+    weights = np.zeros(len(A))
+    for state in order[1:]:
+        parent = parents[state]
+        weights[state] = weights[parent] + logs[parent, state] - logs[state, parent]
+    flows = weights[:, None] + logs
+    return np.abs(flows - flows.T)[arrows].max(initial=0) < 1e-14 * (10 + np.abs(flows).max())
 
 
 def eigenvectors(A: np.ndarray) -> tuple[np.ndarray, list[complex], np.ndarray]:

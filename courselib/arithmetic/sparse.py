@@ -20,9 +20,9 @@ SMALL_CORE = 400
 WIDEST_FOR_LU = 1100
 KRYLOV_STEPS = 3000
 REFUSAL = (
-    f"The sparse solver cannot reach its tolerance of {TOLERANCE:g}: part of this chain is left too rarely, "
-    f"or the answer is beyond the range of floats. Up to {sizes.DENSE_STATES:,} states, use the dense "
-    "solver: MarkovChain(chain.matrix.to_numpy(), chain.states). Above that, merge or drop states."
+    f"The sparse solver cannot reach its tolerance of {TOLERANCE:g}: this chain mixes too slowly, or the "
+    f"answer is beyond the range of floats. Up to {sizes.DENSE_STATES:,} states, use the dense solver: "
+    "MarkovChain(chain.matrix.to_numpy(), chain.states). Above that, merge or drop states."
 )
 
 
@@ -151,9 +151,12 @@ class _Core:
         self.exits = leak + Q.sum(axis=1)
         self.jumps = eye_array(len(leak), format="csr") - diags_array(1 / self.exits) @ Q
         self.factors = None
-        if _width(Q) <= WIDEST_FOR_LU:
+        # A flat graph is a few times the square root of its size across.
+        if _width(Q) <= max(WIDEST_FOR_LU, 4 * len(leak) ** 0.5):
             try:
-                self.factors = linalg.splu(self.jumps.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0)
+                self.factors = linalg.splu(
+                    self.jumps.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
+                )
             except RuntimeError:
                 raise ModelError(REFUSAL) from None
 

@@ -75,7 +75,13 @@ def closed_form(rows: np.ndarray, A: np.ndarray, k: sympy.Expr) -> np.ndarray:
 def _over_a_field(A: np.ndarray) -> DomainMatrix:
     matrix = sympy.Matrix(A)
     sizes.require_at_most(len(matrix.free_symbols), SYMBOLS, "symbols in an eigenvalue", sizes.USE_NUMBERS)
-    return DomainMatrix.from_Matrix(matrix, field=True, extension=True)
+    converted = DomainMatrix.from_Matrix(matrix, field=True, extension=True)
+    if converted.domain.is_EX:
+        raise ModelError(
+            "Exact eigenvalues need entries that are ratios of polynomials in the symbols. Write a "
+            "new symbol for each part such as sqrt(2) or exp(-x), and substitute it into the answer."
+        )
+    return converted
 
 
 def _factors(A: DomainMatrix) -> list[tuple[sympy.Poly, list[sympy.Expr], int]]:

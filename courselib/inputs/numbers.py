@@ -44,7 +44,7 @@ def exact_number(value: Any, what: str = "The value") -> sympy.Expr:
             )
     elif isinstance(value, sympy.Expr) and not value.is_Matrix:
         infinite = value.has(sympy.nan, sympy.oo, -sympy.oo, sympy.zoo)
-        if not infinite and (value.free_symbols or value.is_real):
+        if not infinite and (value.is_real or (value.free_symbols and not value.has(sympy.I))):
             return value.xreplace({part: exact_number(part) for part in value.atoms(sympy.Float)})
     raise ModelError(f"{what} is {_shown(value)}, which is not a finite real number. Put a number there.")
 

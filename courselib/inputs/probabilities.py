@@ -17,6 +17,7 @@ from courselib.text import number_text
 
 ROUNDING = 1e-12
 SINGLE_ROUNDING = 1e-6
+STAY_NUMERIC = "Keep this chain in floats, and use numbers for any symbols."
 
 
 def read_transitions(raw: Any, states: States, normalize: bool, exact: bool | None = None) -> Array:
@@ -31,7 +32,12 @@ def read_transitions(raw: Any, states: States, normalize: bool, exact: bool | No
         if exact is None:
             exact = symbolic or (raw.dtype == object and not any_floats(raw))
     if exact:
-        sizes.require_at_most(size, sizes.EXACT_STATES, "exact states", sizes.USE_FLOATS)
+        sizes.require_at_most(
+            size,
+            sizes.EXACT_STATES,
+            "exact states",
+            sizes.TYPE_FLOATS if raw.dtype == object else STAY_NUMERIC,
+        )
         raw = arithmetic.dense(raw)
 
     def mend(A: Array) -> str:
@@ -110,11 +116,14 @@ def read_rows(
     off = np.flatnonzero(sums != 1 if exact else np.abs(sums - 1) > 1e-15)
     if not len(off):
         return A
+    if len(empty := np.flatnonzero(sums == 0)) and A.shape[0] == A.shape[1]:
+        raise ModelError(
+            f"{row_name(empty[0])} sums to 0. Say where it leads: a 1 in its own column makes it absorbing."
+        )
     if normalize:
-        if len(empty := np.flatnonzero((sums == 0) | (sums == np.inf))):
+        if not exact and sums.max() == np.inf:
             raise ModelError(
-                f"{row_name(empty[0])} sums to {number_text(sums[empty[0]])}, so it cannot be scaled to 1. "
-                "Say where the state leads: a 1 in its own column makes it absorbing."
+                f"{row_name(sums.argmax())} has a sum too large for floats. Scale it down first."
             )
         return arithmetic.normalised(A)
     rounding = SINGLE_ROUNDING if raw.dtype in (np.float32, np.float16) else ROUNDING

@@ -16,6 +16,7 @@ from courselib.labelled import Matrix, States, Vector
 from courselib.text import names
 
 SPARSE_ABOVE = 2000
+TRANSITIONS = "The matrix"
 
 
 def read_states(states: Any) -> States:
@@ -40,7 +41,7 @@ def read_states(states: Any) -> States:
     return labels
 
 
-def read_table(table: Any, states: Any, what: str = "The matrix") -> tuple[Any, States]:
+def read_table(table: Any, states: Any, what: str = TRANSITIONS) -> tuple[Any, States]:
     """A square array, dense or sparse, with its states."""
     states = None if states is None else read_states(states)
     if isinstance(table, Mapping):
@@ -50,6 +51,9 @@ def read_table(table: Any, states: Any, what: str = "The matrix") -> tuple[Any, 
     if _is_pandas(table, "DataFrame"):
         rows, columns = (None if _is_unlabelled(axis) else read_states(axis) for axis in table.axes)
         return _from_labelled(table.to_numpy(), rows, columns, states, what)
+    if isinstance(table, list | tuple) and table and all(map(_has_labels, table)):
+        states = states or read_states(table[0].keys())
+        table = [read_list(row, states, f"A row of {what.lower()}") for row in table]
     return _from_labelled(table, None, None, states, what)
 
 
@@ -62,8 +66,9 @@ def _from_labelled(
         raise ModelError(
             f"{what} has {size} rows, but there are {len(states)} states. Give one row per state."
         )
-    if rows is None and columns is not None and set(columns) == set(range(size)):
-        rows = States(range(size))
+    if set(rows or columns or ()) == set(range(size)):
+        # The other axis's default numbering is then labels too.
+        rows, columns = rows or States(range(size)), columns or States(range(size))
     states = states or rows or columns or States(range(size))
     if rows is not None and rows != states:
         raw = raw[_match(rows, states, f"{what}'s rows")]
@@ -116,18 +121,18 @@ def _from_mapping(table: Mapping, states: States | None, what: str) -> tuple[Any
         if not isinstance(row, Mapping | Vector):
             raise ModelError(f"The row for {state!r} must be a dict such as {{next_state: 1}}, not {row!r}.")
         for target, entry in row.items():
-            if target not in states.positions:
+            if target not in states.positions and what == TRANSITIONS:
                 raise ModelError(
                     f"{state!r} leads to {target!r}, which has no row. Check its spelling, or give it one: "
                     f"{target!r}: {{{target!r}: 1}} would make it absorbing."
                 )
-            rows.append(states.position(state))
-            columns.append(states.position(target))
+            rows.append(states.position(state, what))
+            columns.append(states.position(target, what))
             entries.append(entry)
     typed, shape = _objects(entries), (len(states), len(states))
     if len(states) > sizes.EXACT_STATES:
-        if any_symbols(typed) or not any_floats(typed):
-            sizes.require_at_most(len(states), sizes.EXACT_STATES, "exact states", sizes.USE_FLOATS)
+        if what == TRANSITIONS and (any_symbols(typed) or not any_floats(typed)):
+            sizes.require_at_most(len(states), sizes.EXACT_STATES, "exact states", sizes.TYPE_FLOATS)
         floats = as_floats(typed, lambda k: f"The entry from {states[rows[k]]!r} to {states[columns[k]]!r}")
         matrix = csr_array((floats, (rows, columns)), shape=shape)
         return (matrix if len(states) > SPARSE_ABOVE else matrix.toarray()), states
@@ -138,6 +143,8 @@ def _from_mapping(table: Mapping, states: States | None, what: str) -> tuple[Any
 
 def explore(rule: Callable[[Any], Mapping], start: Hashable) -> dict[Hashable, dict]:
     """The rows of every state that `rule` can reach from `start`, in the order found."""
+    if not callable(rule):
+        raise ModelError("The rule must be a function of the state. Pass a dict to MarkovChain itself.")
     rows: dict[Hashable, dict] = {}
     queue, seen, arrows = list(read_states([start])), {start}, 0
     way_out = "Does the rule ever stop finding new states? Put a cap on them."
@@ -199,6 +206,8 @@ def read_targets(targets: Any, states: States) -> np.ndarray:
     listed = (
         list(targets) if isinstance(targets, Set) else _as_list(targets, "targets must be a list of states")
     )
+    if any(isinstance(state, bool | np.bool_) for state in listed) and bool not in map(type, states):
+        raise ModelError("targets holds True or False. List the target states themselves, not a mask.")
     mask[[states.position(state, "targets") for state in listed]] = True
     if not mask.any():
         raise ModelError("targets is empty. List at least one state.")
@@ -206,7 +215,7 @@ def read_targets(targets: Any, states: States) -> np.ndarray:
 
 
 def _as_list(values: Any, demand: str) -> Sequence:
-    if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable | sympy.MatrixBase):
+    if isinstance(values, str | bytes | Mapping | Set) or not np.iterable(values):
         raise ModelError(f"{demand}, not {repr(values)[:60]}.")
     return values if isinstance(values, list) else list(values)
 
@@ -224,6 +233,10 @@ def _unmasked(array: Any) -> np.ndarray:
 def _is_pandas(value: Any, kind: str) -> bool:
     """Checked without importing pandas, which is slow to load."""
     return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], kind))
+
+
+def _has_labels(row: Any) -> bool:
+    return isinstance(row, Vector) or (_is_pandas(row, "Series") and not _is_unlabelled(row.index))
 
 
 def _is_unlabelled(index: Any) -> bool:

@@ -185,3 +185,20 @@ def test_a_large_rule_is_sparse_in_floats_and_refused_in_fractions():
 def test_a_dense_matrix_past_the_limit_is_refused_before_it_is_copied():
     with pytest.raises(ModelError, match="sparse"):
         MarkovChain(np.broadcast_to(1e-5, (100_000, 100_000)))
+
+
+def test_a_reordered_frame_with_default_labels_is_matched_by_name():
+    frame = pd.DataFrame(ROWS)
+    for shuffled in frame.iloc[::-1], frame.iloc[:, ::-1], frame.loc[[1, 0]]:
+        assert MarkovChain(shuffled).matrix[0, 0] == 0.75
+
+
+def test_rows_that_carry_labels_are_matched_by_name():
+    rows = [pd.Series({"wet": 0.25, "dry": 0.75}), pd.Series({"dry": 0.5, "wet": 0.5})]
+    assert MarkovChain(rows, STATES).matrix == ROWS
+
+
+def test_a_mask_is_not_read_as_the_states_0_and_1():
+    for mask in [False, False, True], np.arange(3) == 2:
+        with pytest.raises(ModelError, match="not a mask"):
+            MarkovChain(np.eye(3)).hitting_times(mask)

@@ -124,3 +124,9 @@ def test_a_hidden_jordan_block_is_refused_in_floats():
     for matrix in rows, floats(rows):
         with pytest.raises(ModelError, match="defective"):
             MarkovChain(matrix).eigendecomposition()
+
+
+def test_the_eigenvalues_of_a_large_ehrenfest_urn_are_real_and_evenly_spaced():
+    balls = np.arange(1, 201) / 200
+    urn = MarkovChain(np.diag(balls, -1) + np.diag(balls[::-1], 1))
+    np.testing.assert_allclose(sorted(urn.eigenvalues()), np.linspace(-1, 1, 201), atol=1e-13)

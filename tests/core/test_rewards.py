@@ -150,6 +150,9 @@ def test_subs_reaches_the_chain_the_rewards_and_gamma():
         (lambda: RewardProcess(WEATHER, [1, 2], 0.5, paid="later"), "'now'"),
         (lambda: RewardProcess.with_random_rewards(WEATHER, {"dry": {1: 0.5}, "wet": 0}, 0.5), "sums to"),
         (lambda: examples.career().value_iteration(0), "positive"),
+        (lambda: examples.career().value_iteration("1e-400"), "rounding"),
+        (lambda: examples.career(1 - Fraction(1, 10**20)).value_iteration(1), "gamma below 1"),
+        (lambda: RewardProcess.with_transition_rewards(WEATHER, {"dry": {7: 3}}, 0.5), "7 is not among"),
     ],
 )
 def test_bad_input_is_explained(build, message):
@@ -161,3 +164,8 @@ def test_a_numeric_process_stays_numeric():
     process = RewardProcess(MarkovChain(floats([[1]])), [Fraction(1, 3)], "1/2")
     assert not process.is_exact
     assert type(process.values()[0]) is float
+
+
+def test_a_large_chain_takes_a_few_whole_number_transition_rewards():
+    chain = MarkovChain(np.full((600, 600), 1 / 600))
+    assert RewardProcess.with_transition_rewards(chain, {0: {1: 600}}, 0).values()[0] == pytest.approx(1)

@@ -30,10 +30,10 @@ def expander(size):
     return ring(size, [1]) + list(np.random.default_rng(1).integers(size, size=(3, size)))
 
 
-@pytest.mark.parametrize("widest", [0, 10**6], ids=["Krylov", "LU"])
+@pytest.mark.parametrize("width", [10**6, 0], ids=["Krylov", "LU"])
 @pytest.mark.parametrize("neighbours", [ring(900), torus(30), expander(900)], ids=["ring", "torus", "random"])
-def test_each_method_meets_the_tolerance_against_the_dense_solver(neighbours, widest, monkeypatch):
-    monkeypatch.setattr(sparse, "WIDEST_FOR_LU", widest or 5)
+def test_each_method_meets_the_tolerance_against_the_dense_solver(neighbours, width, monkeypatch):
+    monkeypatch.setattr(sparse, "_width", lambda _: width)
     chain = walk(neighbours, seed=2)
     dense, rewards = MarkovChain(chain.matrix.to_numpy()), np.random.default_rng(3).normal(size=900)
     for ask in (
@@ -75,6 +75,11 @@ def test_a_long_queue_is_geometric_from_either_end(flipped):
     up, down = np.minimum(positions + 1, 19_999), np.maximum(positions - 1, 0)
     pi = walk([up, up, down] if flipped else [up, down, down]).stationary_distribution().to_numpy()
     np.testing.assert_allclose(pi[::-1] if flipped else pi, 0.5 ** (positions + 1), atol=1e-12)
+
+
+def test_a_one_way_torus_is_uniform():
+    pi = walk(torus(150)[:2]).stationary_distribution()
+    np.testing.assert_allclose(pi, 1 / 150**2, rtol=1e-9)
 
 
 def test_an_answer_that_cannot_be_proved_is_refused():

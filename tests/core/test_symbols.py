@@ -127,3 +127,13 @@ def test_five_states_may_have_a_symbol_in_every_entry_but_twelve_may_not():
     assert chain.stationary_distribution().to_sympy().xreplace(point) == want
     with pytest.raises(ModelError, match="subs"):
         symbol_in_every_entry(12).stationary_distribution()
+
+
+def test_two_symbols_of_one_name_are_refused():
+    with pytest.raises(ModelError, match="both called p"):
+        examples.two_state(p, sympy.Symbol("p", positive=True))
+
+
+def test_eigenvalues_of_mixed_formulas_are_refused_with_a_way_out():
+    with pytest.raises(ModelError, match="new symbol"):
+        examples.two_state(p, sympy.sqrt(2) / 2).power(k)

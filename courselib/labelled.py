@@ -80,6 +80,8 @@ class Assumptions(tuple):
 class _Labelled:
     def __init__(self, entries: Any, assumptions: Assumptions | None) -> None:
         self.entries: Array = entries if is_sparse(entries) else np.asarray(entries).view()
+        if is_sparse(entries):
+            entries.sum_duplicates()  # SciPy would otherwise sort it later, when it is read-only.
         np.asarray(self.entries.data if is_sparse(entries) else self.entries).flags.writeable = False
         self.assumptions = assumptions or Assumptions()
 

@@ -77,6 +77,12 @@ def test_a_long_queue_is_geometric_from_either_end(flipped):
     np.testing.assert_allclose(pi[::-1] if flipped else pi, 0.5 ** (positions + 1), atol=1e-12)
 
 
+def test_sparse_powers_and_reorderings_can_be_compared():
+    chain = walk(expander(900), seed=1)
+    assert chain.power(2) == chain.power(2) != chain.power(1)
+    assert chain.canonical_form() == chain
+
+
 def test_a_one_way_torus_is_uniform():
     pi = walk(torus(150)[:2]).stationary_distribution()
     np.testing.assert_allclose(pi, 1 / 150**2, rtol=1e-9)

@@ -25,7 +25,7 @@ TARGET = 2.5
 
 # Resolves once the picture has been replaced, any new image is decoded, and the next frame is painted.
 WATCH = """(output) => {
-    const picture = () => output.querySelector(".courselib-picture, img");
+    const picture = () => output.querySelector(".courselib-screen, img");
     const before = picture().outerHTML;
     window.repainted = new Promise((done) => {
         let pressed;

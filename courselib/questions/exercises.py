@@ -1,5 +1,6 @@
 """Marked exercises in a notebook: the check cell, hidden tests and the summary of progress."""
 
+import builtins
 import importlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -97,7 +98,9 @@ def exercise(name: str) -> Callable[[Callable[[], Iterable[tuple[str, Task]]]], 
     def run(parts: Callable[[], Iterable[tuple[str, Task]]]) -> Outcome:
         from IPython.display import display
 
-        isolated = FunctionType(parts.__code__, {"questions": importlib.import_module(__package__)})
+        # NumPy's C code imports through the caller's __builtins__, so the namespace must have them.
+        namespace = {"questions": importlib.import_module(__package__), "__builtins__": builtins}
+        isolated = FunctionType(parts.__code__, namespace)
         feedback = RESULTS[name] = _verdict(list(isolated()), parts.__globals__)
         record = {
             "exercise": name,

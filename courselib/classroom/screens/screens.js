@@ -21,16 +21,20 @@ function fit() {
   Object.assign(screen.dataset, { scale, drop });
 }
 
+function fitAfresh() {
+  touched = false;
+  fit();
+}
+
 function show(index) {
   current = Math.max(0, Math.min(screens.length - 1, index));
-  touched = false;
   screens.forEach((screen, position) => {
     screen.classList.toggle("current", position === current);
     screen.inert = position !== current;
   });
   document.getElementById("screen-number").textContent = `${current + 1} / ${screens.length}`;
   history.replaceState(null, "", `#${current + 1}`);
-  fit();
+  fitAfresh();
 }
 
 function turnPage(event) {
@@ -47,8 +51,8 @@ const inAddress = () => (parseInt(location.hash.slice(1)) || 1) - 1;
 addEventListener("keydown", turnPage, { capture: true });
 addEventListener("hashchange", () => show(inAddress()));
 // Folding an answer away gives its room back.
-addEventListener("toggle", (event) => event.target.open || show(current), { capture: true });
-addEventListener("resize", () => show(current));
+addEventListener("toggle", (event) => event.target.open || fitAfresh(), { capture: true });
+addEventListener("resize", fitAfresh);
 
 // Widgets, pictures and formulas arrive after the page does.
 const growth = new ResizeObserver(() => requestAnimationFrame(fit));

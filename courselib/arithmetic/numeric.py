@@ -193,7 +193,7 @@ def _nearest_dependence(U: np.ndarray) -> tuple[float, int]:
     try:
         gaps = np.nan_to_num(1 / np.abs(np.linalg.inv(U)).max(axis=1))
     except np.linalg.LinAlgError:
-        gaps = np.abs(np.linalg.qr(U, mode="r").diagonal())
+        gaps = np.abs(np.linalg.qr(U).R.diagonal())
     return gaps.min(), int(gaps.argmin())
 
 

@@ -18,7 +18,7 @@ import nbformat
 from nbformat.sign import NotebookNotary
 from playwright.sync_api import Browser, Locator, Page, Route, sync_playwright
 
-PATIENCE = 180  # seconds
+PATIENCE = 120  # seconds
 OUTSIDE = re.compile(r"^https?://(?!127\.0\.0\.1[:/])")
 ADDRESS = re.compile(r"http://127\.0\.0\.1:\d+/\S*\?token=\w+(?=\s)")
 

@@ -1,12 +1,14 @@
 """Find the matrix and the states' names among the rows of a file."""
 
 from collections import Counter
-from collections.abc import Hashable
-from typing import NamedTuple
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
 
 from courselib.errors import ModelError
 from courselib.files.cells import TOTAL, Cell, address
 from courselib.files.sheets import Row
+
+TOTALS_ROUNDING = 0.05  # Printed percentages seldom add up exactly.
 
 
 class Layout(NamedTuple):
@@ -25,12 +27,23 @@ def find_layout(rows: list[Row], widths: dict[int, int], normalize: bool) -> Lay
             f"It holds no numbers.{first} Put one probability in each cell, "
             "with commas, semicolons or tabs between cells, or say what is used with separator=."
         )
+    is_list = len(rows[0]) == 3 and list(map(_loosely, rows[0][:2])) == ["from", "to"]
+    if is_list and all(_loosely(row[0]) != "to" for row in rows):
+        raise ModelError(
+            f"Row {rows[0][0].row} heads a list of moves, not a matrix. Load it with pandas, and pass "
+            "MarkovChain a table with a row and a column for each state, as DataFrame.pivot makes."
+        )
     if (top := _find_header(rows, normalize)) is not None:
         return _with_both_names(rows[top], rows[top + 1 :])
     mirrored = [row[::-1] for row in rows]  # The rows' names may be on the right.
     if (top := _find_header(mirrored, normalize)) is not None:
         return _with_both_names(mirrored[top], mirrored[top + 1 :])
     return _without_both_names(rows, widths)
+
+
+def ends_in_its_sum(numbers: Sequence[Any], rounding: float = 1e-12) -> bool:
+    """Whether the last number is the total of the others, within a share `rounding` of it."""
+    return bool(abs(sum(numbers[:-1]) - numbers[-1]) <= rounding * numbers[-1])
 
 
 def _has_number(cells: Row) -> bool:
@@ -88,6 +101,7 @@ def _heads_numbered_states(header: Row, below: list[Row], normalize: bool) -> bo
 def _with_both_names(header: Row, below: list[Row]) -> Layout:
     names = {_loosely(cell) for cell in header}
     side = next(row[0].column for row in below if _loosely(row[0]) in names)
+    below = [_without_caption(row, side) for row in below]
     heads = {_loosely(row[0]) for row in below if row[0].column == side}
     if header[0].column == side and _loosely(header[0]) in heads:
         repeated = any(_loosely(cell) == _loosely(header[0]) for cell in header[1:])
@@ -115,6 +129,7 @@ def _with_both_names(header: Row, below: list[Row]) -> Layout:
             )
     if len(found) > 2 and TOTAL.fullmatch(header[-1].text) and list(found)[-1] == header[-1]:
         found.popitem()
+        _require_totals(header[-1], found)
 
     filled = {cell.column: cell for row in found.values() for cell in row[1:] if cell.is_number}
     for cell in header:
@@ -128,6 +143,23 @@ def _with_both_names(header: Row, below: list[Row]) -> Layout:
         raise ModelError(f"Cell {min(filled.values())} has no name above it. Name its column, or delete it.")
     rows = list(found.values())
     return Layout([row[0].label for row in rows], [row[1:] for row in rows], [cell.column for cell in found])
+
+
+def _without_caption(row: Row, side: int) -> Row:
+    """Pass over a word such as "From" that stands in a merged cell before the rows' names."""
+    return row[1:] if len(row) > 1 and row[1].column == side and not row[0].is_number else row
+
+
+def _require_totals(head: Cell, found: dict[Cell, Row]) -> None:
+    """A state may be called "all" or "sum", so the name alone does not make a row and column totals."""
+    columns = [*(cell.column for cell in found), head.column]
+    for row in found.values():
+        numbers = {cell.column: cell.value for cell in row[1:] if cell.is_number}
+        if not ends_in_its_sum([numbers.get(column, 0) for column in columns], TOTALS_ROUNDING):
+            raise ModelError(
+                f"Cell {head} could name a state or the totals, but row {row[0].row} does not add up to it. "
+                f"For a state, write '{head.text}' in single quotes in both places. Otherwise delete its row."
+            )
 
 
 def _without_both_names(rows: list[Row], widths: dict[int, int]) -> Layout:

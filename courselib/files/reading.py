@@ -2,7 +2,6 @@
 
 import re
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from courselib.chain import MarkovChain
 from courselib.errors import ModelError
 from courselib.files import sheets
 from courselib.files.cells import Cell, address
-from courselib.files.layout import Layout, find_layout
+from courselib.files.layout import Layout, ends_in_its_sum, find_layout
 from courselib.inputs.numbers import exact_number, exact_to_floats
 from courselib.inputs.probabilities import ROUNDING
 
@@ -60,9 +59,7 @@ def read_chain(
     >>> read_chain(DATA / "credit_jlt_1997.csv", normalize=True).matrix["A", "D"]
     9/9998
     """
-    if not isinstance(path, str | PathLike):
-        raise ModelError(f"read_chain needs the name of a file, not a {type(path).__name__}.")
-    file = Path(path).expanduser()
+    file = sheets.as_path(path)
     try:
         rows, widths = sheets.load(file, sheet, encoding, separator)
         layout = find_layout(rows, widths, normalize)
@@ -89,6 +86,8 @@ def _as_chain(layout: Layout, normalize: bool) -> MarkovChain:
                 numbers[cell.text] = _read_number(cell)
     texts = ({cell.column: cell.text for cell in row} for row in layout.rows)
     matrix = [[numbers.get(text.get(column, ""), 0) for column in layout.columns] for text in texts]
+    if normalize:
+        _refuse_margins(matrix, layout)
     try:
         return MarkovChain(_in_one_arithmetic(matrix), layout.states, normalize=normalize)
     except ModelError as error:
@@ -129,6 +128,16 @@ def _read_number(cell: Cell) -> Any:
     if number < 0:
         raise ModelError(f"Cell {cell} is negative, which a probability cannot be. Correct it.")
     return float(number) if text.endswith("%") and FLOAT.fullmatch(text[:-1].strip()) else number
+
+
+def _refuse_margins(matrix: list[list[Any]], layout: Layout) -> None:
+    """Totals with no name, or with one in another language, must not become a state."""
+    sides = (matrix, zip(*matrix, strict=True))
+    if len(matrix) > 2 and all(ends_in_its_sum(line) for side in sides for line in side) and layout.rows[-1]:
+        raise ModelError(
+            f"The row and column that meet in cell {layout.rows[-1][-1].address} are the sums of the others. "
+            "Delete them if they are totals. If they are a state, pass the counts to MarkovChain instead."
+        )
 
 
 def _refuse_short_rows(layout: Layout, widths: dict[int, int]) -> None:

@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Iterable
 from contextlib import closing
+from os import PathLike
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -33,6 +34,12 @@ Row = list[Cell]  # The cells of one row that are not blank, from left to right.
 Table = tuple[list[Row], dict[int, int]]
 
 
+def as_path(path: object) -> Path:
+    if not isinstance(path, str | PathLike) or "\0" in str(path):
+        raise ModelError(f"This needs the name of a file, such as 'matrix.csv', not {repr(path)[:60]}.")
+    return Path(path).expanduser()
+
+
 def load(path: Path, sheet: str | None, encoding: str | None, separator: str | None) -> Table:
     """Return the rows that are not blank and, for text, the number of fields in each by its row number."""
     if (size := path.stat().st_size) > MOST_BYTES:
@@ -50,13 +57,13 @@ def load(path: Path, sheet: str | None, encoding: str | None, separator: str | N
 def _load_text(path: Path, encoding: str | None, separator: str | None) -> Table:
     try:
         stated = [codecs.lookup(encoding).name] if encoding else []
-    except LookupError:
+    except (LookupError, TypeError):
         raise ModelError(f"There is no encoding {encoding!r}. Use a name such as 'cp1251'.") from None
     text = UnicodeDammit(path.read_bytes(), stated, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     if "\0" in text:
         raise csv.Error("it holds NUL bytes")
     separator = separator or _find_separator(text)
-    if len(separator) != 1:
+    if not isinstance(separator, str) or len(separator) != 1:
         raise ModelError(f"The separator must be one character, such as ';', not {separator!r}.")
     rows: list[Row] = []
     widths = {}
@@ -69,12 +76,17 @@ def _load_text(path: Path, encoding: str | None, separator: str | None) -> Table
 
 
 def _find_separator(text: str) -> str:
-    # The sniffer wants every line alike, which titles are not, so its sample is one stretch of numbers.
-    stretches = re.findall(rf"[-\d./% {SEPARATORS}]+", re.sub(r'"[^"]*"', "0", text)[:100_000])
-    sample = max(reversed(stretches), key=lambda found: sum(map(found.count, SEPARATORS)), default="")
+    # Titles, notes and quoted names mislead the sniffer, so its sample is the middle line of figures.
+    lines = [line for line in re.sub(r'"[^"]*"', "0", text).splitlines() if re.search(r"\d", line)] or [""]
     sniffer = csv.Sniffer()
     sniffer.preferred = list(SEPARATORS)
-    return sniffer.sniff(sample + ",", SEPARATORS).delimiter
+    try:
+        return sniffer.sniff(lines[len(lines) // 2][:10_000], SEPARATORS).delimiter
+    except csv.Error:
+        raise ModelError(
+            "Found no numbers with commas, semicolons, tabs or bars between them. Put one probability in "
+            'each cell, and say what stands between cells, as in separator=" ".'
+        ) from None
 
 
 def _load_workbook(path: Path, name: str | None) -> list[Row]:

@@ -1,7 +1,6 @@
 """Write a transition matrix so that it reads back the same."""
 
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import sympy
@@ -10,7 +9,7 @@ from courselib import arithmetic, sizes
 from courselib.chain import MarkovChain
 from courselib.errors import ModelError
 from courselib.files.cells import write_label
-from courselib.files.sheets import MOST_STATES, WORKBOOKS
+from courselib.files.sheets import MOST_STATES, WORKBOOKS, as_path
 from courselib.text import names
 
 MOST_BITS = 6000  # Of a denominator, so that the fraction is short enough to be read again.
@@ -22,7 +21,7 @@ def write_chain(chain: MarkovChain, path: str | PathLike[str]) -> None:
     Names that are text or whole numbers come back from `read_chain` as they were, and others as text. A name
     that a spreadsheet would run or alter is guarded with single quotes. A ".tsv" file gets tabs.
     """
-    file = Path(path).expanduser()
+    file = as_path(path)
     if file.suffix.lower() in WORKBOOKS:
         raise ModelError(f"to_csv writes text, not a workbook. Name the file {file.stem}.csv.")
     way_out = "Save chain.matrix.to_sparse() with scipy.sparse.save_npz."

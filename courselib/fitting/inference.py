@@ -14,6 +14,7 @@ from courselib.chain import MarkovChain
 from courselib.errors import ModelError
 from courselib.fitting.sequences import count, encode
 from courselib.fitting.tally import Tally, as_tally
+from courselib.inputs import whole_number
 
 
 def confidence_intervals(counts: Any, level: float = 0.95) -> pd.DataFrame:
@@ -115,12 +116,13 @@ class HeldOut:
         (codes, alphabet), order = encode(sequences), model.order
         if order > 1 and not set(model.states).isdisjoint(alphabet):
             order = 1  # A path of the chain itself, whose states are the runs.
-        new = count(codes, alphabet, order if given is None else given)
-        if given is not None and given < order:
+        given = order if given is None else whole_number(given, "given")
+        if given < order:
             raise ModelError(f"A model of order {order} needs given={order} or more, not {given}.")
+        new = count(codes, alphabet, given)
         runs = model.states if order > 1 else [(state,) for state in model.states]
         position = {run: i for i, run in enumerate(runs)}
-        recent = (run[-order:] if (given or order) > 1 else (run,) for run in new.states)
+        recent = (run[-order:] if given > 1 else (run,) for run in new.states)
         at = np.array([position.get(run, -1) for run in recent])
         moves = new.counts.tocoo()
         i, j = at[moves.row], at[moves.col]
@@ -189,7 +191,7 @@ def order_test(*data: Any, order: int | None = None) -> Evidence:
         runs = tally.states if order else tuple((state,) for state in tally.states)
     else:
         raise ModelError(f"The order to test must be a whole number from 0, not {order!r}.")
-    moves = ((runs[i][1:], runs[i][0], runs[j][-1], n) for i, j, n in _moves(tally))
+    moves = ((runs[i][1:], runs[i][0], runs[j][-1], n) for i, j, n in tally.moves())
     return _test_independence(f"Order {len(runs[0]) - 1} against order {len(runs[0])}", moves)
 
 
@@ -217,14 +219,9 @@ def group_test(groups: Mapping[Hashable, Any] | Iterable[Any]) -> Evidence:
     moves = (
         (tally.states[i], group, tally.states[j], n)
         for group, tally in enumerate(tallies)
-        for i, j, n in _moves(tally)
+        for i, j, n in tally.moves()
     )
     return _test_independence("One matrix against one per group", moves)
-
-
-def _moves(tally: Tally) -> Iterable[tuple[int, int, int]]:
-    table = tally.counts.tocoo()
-    return zip(table.row.tolist(), table.col.tolist(), table.data.tolist(), strict=True)
 
 
 def _test_independence(question: str, moves: Iterable[tuple[Any, Any, Any, int]]) -> Evidence:

@@ -73,7 +73,8 @@ def fit_panel(
     starts = np.flatnonzero(following >= 0)
     if not len(starts):
         gaps = times.sort_values().groupby(pd.Series(units)).diff().dropna()
-        advice = f"The commonest gap is {gaps.mode()[0]}: set step=." if len(gaps) else "Each has one row."
+        gap = str(gaps.mode()[0]).removesuffix(".0") if len(gaps) else None
+        advice = f"The commonest gap is {gap}: set step=." if gap else "Each has one row."
         raise ModelError(f"No two observations of one {unit!r} are step={step!r} apart. {advice}")
 
     codes, alphabet = encode([frame[state]])
@@ -114,7 +115,10 @@ def _read_times(column: pd.Series) -> pd.Series:
         times = times.astype(times.dtype.categories.dtype)
     if isinstance(times.dtype, pd.PeriodDtype):
         return times.astype("int64")
-    if pd.api.types.infer_dtype(times) in ("datetime64", "datetime", "date"):
+    kind = pd.api.types.infer_dtype(times)
+    if kind in ("timedelta64", "timedelta"):  # Durations step as dates do.
+        return pd.to_timedelta(times) + pd.Timestamp("1970")
+    if kind in ("datetime64", "datetime", "date"):
         return pd.to_datetime(times)
     numbers = pd.to_numeric(times, errors="coerce")
     if numbers.notna().any():

@@ -10,8 +10,10 @@ import pandas as pd
 from scipy import sparse
 
 from courselib import sizes
+from courselib.chain import MarkovChain
 from courselib.errors import ModelError
 from courselib.fitting.tally import Tally
+from courselib.labelled import Matrix, Vector
 
 BREAK = -1  # The code of a missing value, and of the gap between two sequences.
 HIGHEST_ORDER = 100
@@ -21,7 +23,7 @@ def encode(sequences: Sequence[Any]) -> tuple[np.ndarray, list[Hashable]]:
     """Join sequences into one array of positions in their alphabet, with a BREAK after each."""
     observations: list[Any] = []
     for sequence in sequences:
-        observations += _observations(sequence)
+        observations.extend(_observations(sequence))
         observations.append(None)
     try:
         codes = dict.fromkeys(observations, BREAK)
@@ -46,7 +48,12 @@ def _observations(sequence: Any) -> Iterable[Any]:
             "A DataFrame is not one sequence. Pass a column, as in fit(frame['state']), "
             "or use fit_panel if it follows several people or things over time."
         )
-    if isinstance(sequence, Mapping | Set) or not isinstance(sequence, Iterable):
+    if isinstance(sequence, Matrix | MarkovChain):
+        raise ModelError(
+            "A table of counts or a chain is not a sequence of observations. Pass the observations "
+            "themselves, or to order_test the counts with no order."
+        )
+    if isinstance(sequence, Mapping | Set | Vector) or not isinstance(sequence, Iterable):
         raise ModelError(
             f"A sequence is a list, string, array or column of states in time order, "
             f"not of type {type(sequence).__name__}."

@@ -1,6 +1,6 @@
 """Counts of transitions, in the one form that fits and tests work on."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -30,8 +30,12 @@ class Tally:
         lengths = {len(state) if isinstance(state, tuple) else 0 for state in self.states}
         if len(lengths) > 1 or (length := lengths.pop()) < 2:
             return 1
-        moves = zip(*(positions.tolist() for positions in self.counts.nonzero()), strict=True)
-        return length if all(self.states[i][1:] == self.states[j][:-1] for i, j in moves) else 1
+        return length if all(self.states[i][1:] == self.states[j][:-1] for i, j, _ in self.moves()) else 1
+
+    def moves(self) -> Iterator[tuple[int, int, int]]:
+        """Each move that was seen, as (i, j, count)."""
+        table = self.counts.tocoo()
+        return zip(table.row.tolist(), table.col.tolist(), table.data.tolist(), strict=True)
 
     @property
     def runs(self) -> tuple[tuple[Hashable, ...], ...]:

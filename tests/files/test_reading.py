@@ -110,6 +110,8 @@ def test_another_code_page_can_be_named(tmp_path):
         "Weather, daily; 2020\n\na\tb\n0,5\t0,5\n0,2\t0,8\nSource: Smith, 1997",
         "Weather, daily; 2020\n\na,b\n0.5,0.5\n0.2,0.8",
         "a,a,b\na,0.5,0.5\nb,0.2,0.8",
+        ",,To,\n,,a,b\nFrom,a,0.5,0.5\n,b,0.2,0.8",  # merged cells
+        "Table 2: moves, 1990-2000\na;b\n0,5;0,5\n0,2;0,8\nOne\nnote\nafter\nanother\nhere",
     ],
 )
 def test_what_surrounds_a_matrix_is_passed_over(read, text):
@@ -129,7 +131,7 @@ def test_what_surrounds_a_matrix_is_passed_over(read, text):
         ("1,0,1\n2,1,0", [[0, 1], [1, 0]], [1, 2]),
         ("a,b\n,1\n,1", [[0, 1], [0, 1]], ["a", "b"]),
         (",NA,None\nNA,0,1\nNone,1,0", [[0, 1], [1, 0]], ["NA", "None"]),
-        ("1", [[1]], [0]),
+        ("1,", [[1]], [0]),
     ],
 )
 def test_numbered_states_and_blank_zeros_are_told_apart(read, text, rows, states):
@@ -165,7 +167,13 @@ def test_the_margins_of_a_cross_table_are_not_a_state(read):
         (",1E+00,2E+00\n1,5,5\n2,3,4", True, "names or the first row.*A1"),
         (";a;b\na;1.250;3\nb;4;5", True, "B2.*1250 or as 1.2500"),
         (',a,b\na,"1,250",3\nb,4,5', True, "B2.*1250 or as 1,2500"),
-        ("Year,2020\n0 1\n1 0", True, "A3.*separator="),
+        ("Year,2020\n0 1\n1 0", True, "no numbers.*separator="),
+        ("1", False, "separator="),
+        (",none,some,all\nnone,5,5,1\nsome,2,5,2\nall,0,1,9", True, "D1.*state or the totals"),
+        (",none,some,all\nnone,0,1,0\nsome,1,0,0\nall,0,0,1", False, "D1.*state or the totals"),
+        (",a,b,Summe\na,5,5,10\nb,1,9,10\nSumme,6,14,20", True, "D4 are the sums"),
+        ("5,5,10\n1,9,10\n6,14,20", True, "C3 are the sums"),
+        ("from,to,n\n1,2,5\n2,1,5\n2,2,1", True, "list of moves"),
         ("0 1\n1 0", False, "no numbers.*separator="),
         ("a\0b,1\n", False, "not a table of text"),
         ("", False, "empty"),
@@ -243,3 +251,24 @@ def test_any_small_table_gives_a_chain_or_a_model_error(tmp_path_factory, table,
         assert str(error).startswith("any.csv: ")
     else:
         assert all(sum(row) == 1 for row in chain.matrix)
+
+
+def test_a_state_called_all_is_read_once_it_is_quoted(read):
+    chain = read(",none,some,'all'\nnone,0,1,0\nsome,1,0,0\n'all',0,0,1")
+    assert chain.absorbing_states == ("all",)
+
+
+def test_a_separator_that_is_given_is_used_and_its_failure_names_a_cell(read):
+    assert read("1", separator=",") == MarkovChain([[1]])
+    with pytest.raises(ModelError, match="A3.*separator="):
+        read("Year,2020\n0 1\n1 0", separator=",")
+
+
+def test_an_argument_of_the_wrong_type_is_a_model_error(tmp_path):
+    CLEAN.to_csv(path := tmp_path / "m.csv")
+    for options in ({"encoding": 1252}, {"separator": 9}):
+        with pytest.raises(ModelError, match="no encoding|one character"):
+            read_chain(path, **options)
+    for use, name in itertools.product([read_chain, CLEAN.to_csv], [None, "a\0"]):
+        with pytest.raises(ModelError, match="name of a file"):
+            use(name)

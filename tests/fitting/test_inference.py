@@ -135,3 +135,10 @@ def test_thin_counts_are_flagged():
 def test_unusable_arguments_are_refused_with_the_mend(call, message):
     with pytest.raises(ModelError, match=message):
         call()
+
+
+def test_counts_in_place_of_observations_are_refused():
+    counts = count_transitions("abbaab")
+    for data in (counts, counts.row("a"), fit("abbaab")):
+        with pytest.raises(ModelError, match="sequence"):
+            order_test(data, order=1)

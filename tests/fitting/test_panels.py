@@ -89,3 +89,8 @@ def test_a_frequency_never_pairs_dates_that_are_less_than_a_step_apart():
 def test_an_unusable_panel_is_refused_with_the_cause(frame, options, message):
     with pytest.raises(ModelError, match=message):
         fit_panel(frame, **COLUMNS | options)
+
+
+def test_durations_step_as_dates_do():
+    frame = panel(pd.to_timedelta([0, 2, 4, 6, 8], unit="D"))
+    assert fit_panel(frame, **COLUMNS, step=2, quiet=True) == fit("aabab")

@@ -8,7 +8,7 @@ from typing import Any
 
 from courselib import practice
 from courselib.questions import Question
-from courselib.questions.practice import LEVELS, TOPICS
+from courselib.questions.random_problems import LEVELS, TOPICS
 
 TARGET = 100  # milliseconds
 SEEDS = 50

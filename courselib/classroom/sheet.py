@@ -14,8 +14,8 @@ from tqdm import tqdm
 
 from courselib.classroom.mathml import with_mathml
 from courselib.errors import ModelError
-from courselib.questions.practice import LEVELS, TITLES, TOPICS, practice
 from courselib.questions.question import Question
+from courselib.questions.random_problems import LEVELS, TITLES, TOPICS, practice
 
 MOST_VERSIONS = 500
 MOST_REPEATS = 100  # this many repeats in a row mean that the different quizzes have all but run out

@@ -9,8 +9,8 @@ import ipywidgets as widgets
 
 from courselib.labelled import Matrix, Vector
 from courselib.questions.feedback import GREY, panel
-from courselib.questions.practice import TITLES, practice
 from courselib.questions.question import Question
+from courselib.questions.random_problems import TITLES, practice
 from courselib.text import as_html
 
 LEVELS = {"1: warm up": 1, "2: standard": 2, "3: with traps": 3}

@@ -17,8 +17,8 @@ from courselib.questions.kinds import (
     values,
 )
 from courselib.questions.own import choice, construct, equals, satisfies
-from courselib.questions.practice import practice
 from courselib.questions.question import Question, Task
+from courselib.questions.random_problems import practice
 
 __all__ = [
     "Feedback",

@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Context, Decimal
 from enum import IntEnum
 from fractions import Fraction
 from functools import cached_property
@@ -19,8 +19,10 @@ from courselib.inputs import exact_number
 DIGITS = 3
 NOISE = Fraction(1, 10**9)  # the relative error put down to floating point
 ZERO = Fraction(1, 10**12)  # a float below this may stand for zero
+LAST_BITS = Fraction(1, 10**13)
 NEAR = Fraction(1, 50)
 WHOLE_POINTS = (1, 2, 3, 4, 5, 7, 10, 13)
+BINDING = (sympy.Sum, sympy.Product, sympy.Integral, sympy.Derivative, sympy.Limit, sympy.Subs)
 
 
 class Unreadable(ModelError):
@@ -74,7 +76,7 @@ def _read_float(given: float) -> Entry:
         raise Unreadable("Your answer holds NaN, which usually comes from dividing zero by zero.")
     if math.isinf(given):
         return Entry(sympy.oo if given > 0 else -sympy.oo)
-    decimal = Decimal(repr(given)).normalize()
+    decimal = Decimal(repr(given)).normalize(Context(prec=17))  # not the precision that the student set
     return Entry(sympy.Rational(*decimal.as_integer_ratio()), len(decimal.as_tuple().digits))
 
 
@@ -114,7 +116,8 @@ def _evaluate(constant: sympy.Expr) -> Fraction | None:
 
 def last_place(number: Fraction, digits: int) -> Fraction:
     """Give one unit in the last of a number's first `digits` significant digits."""
-    return Fraction(10) ** ((Decimal(number.numerator) / number.denominator).adjusted() - digits + 1)
+    size = Context(prec=28).divide(number.numerator, number.denominator)
+    return Fraction(10) ** (size.adjusted() - digits + 1)
 
 
 def roundings(number: Fraction, digits: int) -> tuple[Fraction, Fraction]:
@@ -144,16 +147,19 @@ def _points(name: str, whole: bool) -> list[sympy.Rational]:
 def samples(formula: sympy.Expr, whole: frozenset[str]) -> list[Fraction | None]:
     """Evaluate a formula at fixed points. Symbols go by name, so their assumptions play no part."""
     points = {symbol: _points(str(symbol), str(symbol) in whole) for symbol in formula.free_symbols}
+    in_exponents = whole_symbols(formula) - whole
     for symbol in points:
-        if str(symbol) in whole_symbols(formula) - whole:  # an exact root would set SymPy factorising
+        if str(symbol) in in_exponents:  # an exact root would set SymPy factorising
             points[symbol] = [point.evalf(40) for point in points[symbol]]
+    # xreplace is many times faster, but only subs understands sums and derivatives.
+    substitute = formula.subs if formula.has(*BINDING) else formula.xreplace
     return [
-        _evaluate(formula.subs({symbol: values[trial] for symbol, values in points.items()}))
+        _evaluate(substitute({symbol: values[trial] for symbol, values in points.items()}))
         for trial in range(len(WHOLE_POINTS))
     ]
 
 
-def simplest_fraction(number: Fraction) -> sympy.Rational:
+def unrounded(number: Fraction) -> sympy.Rational:
     """Find a simple fraction that a decimal may be a rounding of: 0.333 stands for 1/3."""
     for bound in (10**power for power in range(1, 4)):
         simple = number.limit_denominator(bound)
@@ -167,7 +173,7 @@ def readings(formula: sympy.Expr) -> Iterator[sympy.Expr]:
     decimals = {decimal: Fraction(repr(float(decimal))) for decimal in formula.atoms(sympy.Float)}
     yield formula.xreplace({decimal: sympy.Rational(value) for decimal, value in decimals.items()})
     if decimals:
-        yield formula.xreplace({decimal: simplest_fraction(value) for decimal, value in decimals.items()})
+        yield formula.xreplace({decimal: unrounded(value) for decimal, value in decimals.items()})
 
 
 def may_be_rounded(entry: Entry) -> bool:
@@ -194,10 +200,12 @@ class Known:
         """Grade an entry against this target."""
         if given.number is not None and self.entry.number is not None:
             return self._compare_numbers(given, given.number, self.entry.number)
+        if given.value == self.entry.value:
+            return Match.EXACT
         if {given.value, self.entry.value} & {sympy.oo, -sympy.oo}:
-            return Match.EXACT if given.value == self.entry.value else Match.WRONG
+            return Match.WRONG
         for reading in readings(given.value):
-            pairs = [(a, b) for a, b in zip(samples(reading, self._whole), self._samples, strict=True)]
+            pairs = zip(samples(reading, self._whole), self._samples, strict=True)
             defined = [(a, b) for a, b in pairs if b is not None]
             if defined and all(a is not None and abs(a - b) <= NOISE * abs(b) for a, b in defined):
                 return Match.EXACT
@@ -205,7 +213,9 @@ class Known:
 
     def _compare_numbers(self, given: Entry, number: Fraction, truth: Fraction) -> Match:
         error = abs(number - truth)
-        both_whole = number.denominator == truth.denominator == 1
+        # A float's last bits must not decide whether the answer is a whole number.
+        is_whole = abs(truth - round(truth)) <= (LAST_BITS * abs(truth) if self.entry.digits else 0)
+        both_whole = is_whole and number.denominator == 1
         noise = NOISE * abs(truth) or (ZERO if given.digits else 0)
         if error <= (0 if both_whole and self.entry.digits is None else noise):
             return Match.EXACT

@@ -1,7 +1,7 @@
 """The many forms that an answer comes in, read into one."""
 
 import sys
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, KeysView, Mapping, Sequence, ValuesView
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import scipy.sparse
 import sympy
 
+from courselib import sizes
 from courselib.chain import MarkovChain
 from courselib.errors import ModelError
 from courselib.labelled import Matrix, Vector
@@ -37,6 +38,10 @@ def unwrap(answer: Any) -> Any:
         return _table(list(answer.items()))
     if pandas and isinstance(answer, pandas.DataFrame):
         return _table(list(answer.iterrows()))
+    if pandas and isinstance(answer, pandas.Index | pandas.api.extensions.ExtensionArray):
+        return answer.tolist()
+    if isinstance(answer, KeysView | ValuesView | range) and len(answer) <= sizes.SPARSE_STATES:
+        return list(answer)
     if scipy.sparse.issparse(answer):
         answer = answer.toarray()
     if isinstance(answer, np.ndarray | np.generic | sympy.MatrixBase | sympy.NDimArray):
@@ -61,7 +66,10 @@ def is_blank(answer: object, depth: int = 3) -> bool:
 
 
 def _label(label: Any) -> Any:
-    return tuple(map(_label, label)) if isinstance(label, tuple) else unwrap(label)
+    if isinstance(label, tuple):
+        return tuple(map(_label, label))
+    label = unwrap(label)
+    return int(label) if isinstance(label, float) and label.is_integer() else label  # 1.0 is the state 1
 
 
 def namer(states: Labels) -> Callable[[object], str]:
@@ -79,7 +87,7 @@ def _in_order(answer: Any, size: int, states: Labels, parts: str, missing: objec
     if isinstance(answer, Mapping):
         name = namer(states)
         by_name = {name(label): part for label, part in answer.items()}
-        known = [name(state) for state in states or ()]
+        known = dict.fromkeys(map(name, states or ()))
         strangers = [label for label in answer if name(label) not in known]
         positions = list(by_name) == [str(place) for place in range(len(answer))]
         if isinstance(answer, Table) and (states is None or (positions and set(by_name) != set(known))):
@@ -150,6 +158,8 @@ class Layout:
                 raise Unreadable("A single value is needed here, and your answer is a collection.")
             return [read_entry(answer)]
         if len(self.shape) == 1:
+            if self.shape[0] > 1 and not _is_collection(answer):
+                raise Unreadable("Give a list, in square brackets, with any fraction in quotes of its own.")
             return list(
                 map(read_entry, _in_order(_flatten(answer), self.shape[0], self.states, "entries", 0))
             )

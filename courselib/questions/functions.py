@@ -37,7 +37,8 @@ def _show(name: str, value: Any) -> str:
         return start + np.array2string(
             value, 100, separator=", ", prefix=start, formatter=formatter, threshold=100
         )
-    text = f"{value:.6g}" if isinstance(value, float) else repr(unwrap(value))
+    with np.printoptions(legacy="1.25"):  # 1, and not np.int64(1)
+        text = f"{value:.6g}" if isinstance(value, float) else repr(unwrap(value))
     return start + text[:500].replace("\n", "\n  ")
 
 

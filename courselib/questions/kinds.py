@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from courselib.chain import MarkovChain
+from courselib.inputs.numbers import count_or_symbol
 from courselib.questions import absorbing
 from courselib.questions.feedback import Feedback, Judge, wrong
 from courselib.questions.forms import Layout
@@ -39,6 +40,7 @@ def predict(chain: MarkovChain, initial: Any, steps: Any, *, story: str = "") ->
     (True, 'wrong side')
     """
     require(chain, MarkovChain)
+    steps = count_or_symbol(steps, "The number of steps")
     answer, start = chain.predict(initial, steps), chain.predict(initial, 0)
     possible = [state for state, chance in start.items() if chance != 0]
     origin = f"in {names(possible)}" if len(possible) == 1 else f"with the distribution {spoken(start)}"

@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 
 from courselib.labelled import Vector
-from courselib.questions.entries import DIGITS, Entry, Known, Match, last_place, read_entry
+from courselib.questions.entries import DIGITS, ZERO, Entry, Known, Match, last_place, read_entry, samples
 from courselib.questions.feedback import Feedback, wrong
 from courselib.questions.judging import NumberJudge, Targets, agreement
 from courselib.questions.wrong_methods.chains import NOT_NORMALISED, RIGHT_EIGENVECTOR
@@ -62,7 +62,7 @@ class DistributionJudge(NumberJudge):
             [(x, p) for x, p in zip(given, extreme, strict=True) if p.value != 0] for extreme in extremes
         ]
         shares = [sympy.Add(*(x.value for x, _ in pairs)) for pairs in classes]
-        if sum(shares) == 0 or any(share.is_negative for share in shares):
+        if sum(shares) == 0 or not _can_be_weights(shares):
             return self.truth
         inexact = any(entry.digits for entry in [*given, *extremes[0]])
 
@@ -74,6 +74,12 @@ class DistributionJudge(NumberJudge):
         if weights := _weights_behind_rounding(classes):
             candidates.append(mixture(weights))
         return max(candidates, key=lambda targets: agreement(targets, given))
+
+
+def _can_be_weights(shares: list[sympy.Expr]) -> bool:
+    """Tell whether none is negative: for formulas, at some trial values of their symbols."""
+    trials = zip(*(samples(share, frozenset()) for share in shares), strict=True)
+    return any(all(x is not None and x >= -ZERO for x in trial) for trial in trials)
 
 
 def _weights_behind_rounding(classes: list[list[tuple[Entry, Entry]]]) -> list[sympy.Rational] | None:

@@ -1,5 +1,6 @@
 """The pieces from which an instructor writes a question."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import sympy
 
 from courselib.chain import MarkovChain
 from courselib.errors import ModelError
-from courselib.questions.entries import Entry, Unreadable, read_entry, simplest_fraction
+from courselib.questions.entries import Entry, Unreadable, read_entry, unrounded
 from courselib.questions.feedback import BLUE, Feedback, Judge, Mistake, Note, panel, prose, right, wrong
 from courselib.questions.fingerprints import Fingerprint
 from courselib.questions.forms import COLLECTIONS, Labels, Layout, form_of, spell_out, unwrap
@@ -19,9 +20,13 @@ from courselib.text import names
 Condition = tuple[Callable[[Any], Any], str] | tuple[Callable[[Any], Any], str, str]
 
 
+def _texts(prompt: str, hints: Sequence[str]) -> tuple[Note, Callable[[], list[str]]]:
+    return Note(prompt, prose(prompt)), lambda: list(map(prose, hints))
+
+
 def as_task(judge: Judge, prompt: str, hints: Sequence[str], kind: str) -> Task:
     """Wrap a judge and an author's texts."""
-    return Task(judge, Note(prompt, prose(prompt)), lambda: list(map(prose, hints)), kind)
+    return Task(judge, *_texts(prompt, hints), kind)
 
 
 def _as_question(
@@ -36,8 +41,7 @@ def _as_question(
     solution = solution or f"The answer is {answer}."
     return Question(
         judge,
-        Note(prompt, prose(prompt)),
-        lambda: list(map(prose, hints)),
+        *_texts(prompt, hints),
         kind,
         answer=answer,
         solution=lambda: Note(solution, panel(prose(solution), BLUE)),
@@ -210,7 +214,7 @@ def _exact_row(row: list[Entry]) -> list[sympy.Expr]:
     if any(entry.number is None for entry in row):
         raise Unreadable("Every entry must be a finite number.")
     typed = list(map(_meant, row))
-    simple = [simplest_fraction(x.number) if x.number and x.digits else x.value for x in row]
+    simple = [unrounded(x.number) if x.number and x.digits else x.value for x in row]
     return simple if sum(typed) != 1 and sum(simple) == 1 else typed
 
 
@@ -247,6 +251,7 @@ def construct(
         try:
             return MarkovChain([_exact_row(entries[row * count : (row + 1) * count]) for row in range(count)])
         except ModelError as error:
-            raise Unreadable(f"That is not a transition matrix. {error}") from None
+            cause = re.sub(r" [^.?]*normalize=True\.", "", str(error))  # an answer has no such option
+            raise Unreadable(f"That is not a transition matrix. {cause}") from None
 
     return as_task(_judge_by(conditions, read), prompt, hints, "construct")

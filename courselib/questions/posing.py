@@ -1,6 +1,7 @@
 """Putting together a question about a chain or a reward process."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -15,6 +16,7 @@ from courselib.questions.feedback import Judge, Mistake, Note, prose, verbatim
 from courselib.questions.question import Question
 from courselib.questions.solutions import work_out
 from courselib.rewards import RewardProcess
+from courselib.text import number_text
 
 MOST_STATES = 100
 Mistakes = Callable[[], list[Mistake]]
@@ -39,7 +41,7 @@ def spoken(value: Any) -> str:
     """Write a number, a formula or a row of them for a prompt."""
     if isinstance(value, Vector):
         return f"({', '.join(map(spoken, value))})"
-    return f"{value:.6g}" if isinstance(value, float | sympy.Float) else str(value)
+    return number_text(float(value) if isinstance(value, sympy.Float) else value)
 
 
 def _rewards(process: RewardProcess) -> str:
@@ -76,8 +78,11 @@ def pose(
 
     @cache
     def mistakes() -> list[Mistake]:
-        with np.errstate(all="ignore"):  # wrong methods may divide by zero
-            return list(methods(model, **arguments))
+        found: list[Mistake] = []
+        # A wrong method may divide by zero or pass a size limit, and the student is not to blame for that.
+        with np.errstate(all="ignore"), suppress(ModelError, ArithmeticError):
+            found.extend(methods(model, **arguments))
+        return found
 
     solution = cache(lambda: work_out(kind, model, **arguments))
     return Question(

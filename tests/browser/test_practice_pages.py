@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from courselib import practice
 from courselib.classroom import cli
-from courselib.questions.practice import TOPICS
+from courselib.questions.random_problems import TOPICS
 
 TALLEST_FIRST = ["period", "values", "communicating_classes", "cesaro_limit", "absorption_probabilities"]
 OVERFLOW = """() => {

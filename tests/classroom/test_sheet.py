@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup
 from courselib import MarkovChain, RewardProcess, practice, questions
 from courselib.classroom import cli, sheet
 from courselib.classroom.mathml import with_mathml
-from courselib.questions.practice import TOPICS
+from courselib.questions.random_problems import TOPICS
 
 
 def write(folder, *options, topics=("values", "period")):

@@ -3,7 +3,7 @@ import pytest
 
 from courselib import practice
 from courselib.demos.drill import drill
-from courselib.questions.practice import LEVELS, TOPICS
+from courselib.questions.random_problems import LEVELS, TOPICS
 
 
 def boxes(session):

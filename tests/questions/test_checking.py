@@ -1,6 +1,6 @@
 """Answers are judged by their value, in whatever form they come, and checking never raises."""
 
-from decimal import Decimal
+from decimal import Decimal, localcontext
 from fractions import Fraction
 
 import numpy as np
@@ -307,3 +307,36 @@ def test_typed_text_is_never_evaluated(tmp_path):
         assert not any(question.check(answer) for answer in (code, [code, code], [[code, code]] * 2))
     assert not witness.exists()
     assert not questions.equals(4).check("2+2").correct
+
+
+@pytest.mark.parametrize("form", [pd.Index, pd.array, lambda row: dict(enumerate(row)).values()])
+def test_an_index_a_pandas_array_and_the_values_of_a_dict_are_lists(form):
+    question = questions.stationary_distribution(WEATHER)
+    assert question.check(form([4 / 7, 3 / 7])) and not question.check(form([3 / 7, 4 / 7]))
+
+
+def test_a_class_may_be_a_range_and_a_state_a_whole_float():
+    question = questions.communicating_classes(RUIN)
+    assert question.check([[0], range(1, 3), [3.0]]) and not question.check([[0], range(1, 4)])
+    assert questions.communicating_classes(MarkovChain([[0, 1], [1, 0]], [0.0, 1.0])).check([[0, 1]])
+
+
+def test_a_formula_that_is_never_a_distribution_is_not_stationary():
+    question = questions.stationary_distribution(MarkovChain([[1, 0], [0, 1]]))
+    assert question.check([2 * p, 1 - 2 * p]) and not question.check([2 + p, -1 - p])
+
+
+@pytest.mark.parametrize("truth", [10000, 10000.0, 10000.000000000002])
+def test_a_whole_number_must_be_equal_whatever_the_last_bits_of_the_answer(truth):
+    question = questions.equals([truth])
+    assert question.check([10000]) and not question.check([10004])
+
+
+def test_the_students_decimal_precision_plays_no_part():
+    with localcontext(prec=1):
+        assert questions.stationary_distribution(WEATHER).check([0.571, 0.429])
+
+
+def test_a_formula_with_a_sum_or_a_derivative_is_judged_by_its_value():
+    assert questions.equals(2 * p).check(sympy.Derivative(p**2, p))
+    assert questions.equals(k * (k + 1) / 2 * 2**k).check(sympy.Sum(a, (a, 1, k)) * 2**k)

@@ -9,7 +9,7 @@ import nbformat
 import pytest
 
 from courselib import questions
-from courselib.questions.practice import TOPICS
+from courselib.questions.random_problems import TOPICS
 
 SETS = sorted((Path(__file__).parents[2] / "exercises" / "source").glob("*/*.ipynb"))
 

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 import pytest
+import scipy.linalg
 import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.linalg import inv, matrix_power
 
 from courselib import MarkovChain, ModelError, RewardProcess, examples, questions
-from courselib.questions.practice import TOPICS
+from courselib.questions.random_problems import TOPICS
 
 A = np.array([[0.5, 0.25, 0.25], [0.1, 0.6, 0.3], [0.7, 0.3, 0]])
 START, R, GAMMA, ONES = np.array([0.2, 0.8, 0]), np.array([1.0, 5, -2]), 0.8, np.ones(2)
@@ -182,3 +183,25 @@ def test_state_names_stay_text():
 def test_a_question_that_cannot_be_posed_says_why(pose, mend):
     with pytest.raises(ModelError, match=mend):
         pose()
+
+
+def test_a_wrong_method_that_cannot_be_worked_out_is_not_the_students_fault():
+    question = questions.iterations_needed(examples.career(), "1e-400")  # which is 0 as a float
+    assert "That is not the answer" in question.check(7).message
+
+
+def test_the_wrong_side_is_named_on_ten_dense_states_with_a_symbol():
+    gamma, rewards = sympy.Symbol("gamma"), list(range(10))
+    chain = MarkovChain(np.random.default_rng(0).integers(1, 9, (10, 10)).tolist(), normalize=True)
+    question = questions.values(RewardProcess(chain, rewards, gamma))
+    (slip,) = (mistake.answer for mistake in question.mistakes if mistake.name == "wrong side")
+    expected = np.linalg.solve(np.eye(10) - chain.matrix.to_numpy().T / 2, rewards)
+    assert np.allclose([float(entry.subs(gamma, sympy.S.Half)) for entry in slip], expected)
+    assert question.check(slip).mistake == "wrong side"
+
+
+def test_many_periods_do_not_make_a_wrong_method_for_every_step_of_their_common_cycle():
+    rings = [np.roll(np.eye(size), 1, axis=1) for size in (2, 3, 5, 7, 11)]
+    question = questions.cesaro_limit(MarkovChain(scipy.linalg.block_diag(*rings)))
+    assert len(question.mistakes) < 20
+    assert question.check(np.eye(28)).mistake == "limit for average"

@@ -243,3 +243,18 @@ def test_progress_follows_the_latest_check(run_cell):
     run_cell(total=4)
     assert repr(questions.progress(points)).startswith("0 of 5 points")
     assert "To look at again: 1.1" in repr(questions.progress(points))
+
+
+@pytest.mark.parametrize("rows", [[[2, 1], [0, 1]], [[0.5, 0.25], [0.5, 0.75]]])
+def test_a_construction_is_not_told_to_pass_an_option(rows):
+    message = questions.construct((lambda chain: True, "")).check(rows).message
+    assert "Row 0 sums to" in message and "normalize" not in message
+
+
+def test_numpy_numbers_in_a_result_are_shown_plainly():
+    question = questions.function(lambda n: [0, 0], {"one": (1,)})
+    assert "gives [0, 1]" in question.check(lambda n: [0, np.int64(n)]).message
+
+
+def test_several_numbers_in_one_string_are_asked_for_as_a_list():
+    assert "Give a list" in questions.equals(["1/4", "3/4"]).check("1/4, 3/4").message

@@ -1,4 +1,7 @@
 import hashlib
+import importlib
+import inspect
+import pkgutil
 import subprocess
 import sys
 from fractions import Fraction
@@ -10,7 +13,7 @@ import pytest
 import courselib
 from courselib import ModelError, practice, questions
 from courselib.labelled import Matrix, Vector
-from courselib.questions.practice import LEVELS, TOPICS
+from courselib.questions.random_problems import LEVELS, TOPICS
 from courselib.questions.stories.dice import Dice
 
 SEEDS = range(200)
@@ -199,3 +202,11 @@ def test_practice_is_exported_twice_over():
 def test_bad_arguments_are_refused_with_the_mend(arguments, words):
     with pytest.raises(ModelError, match=words):
         practice(*arguments)
+
+
+def test_no_package_exports_a_name_that_one_of_its_modules_could_shadow():
+    found = pkgutil.walk_packages(courselib.__path__, "courselib.")
+    for package in [courselib, *(importlib.import_module(part.name) for part in found if part.ispkg)]:
+        for module in pkgutil.iter_modules(package.__path__):
+            exported = getattr(package, module.name, package)
+            assert inspect.ismodule(exported), f"{package.__name__}.{module.name}"

@@ -9,10 +9,10 @@ import pytest
 import scipy.sparse
 import sympy
 from board_reader import Table, displayed, holds, labels
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from courselib import MarkovChain, RewardProcess, examples, practice, questions
+from courselib import MarkovChain, ModelError, RewardProcess, examples, practice, questions
 from courselib.questions.solutions import METHODS, work_out
 
 p, gamma = sympy.symbols("p gamma")
@@ -80,8 +80,8 @@ class Truth:
     def name(self, letter, values):
         self.known |= {entry(letter, s): x for s, x in zip(self.states, values, strict=True)}
 
-    def name_classes(self, classes, letter="C"):
-        self.known |= {f"{letter}_{{{k}}}": self.members(c) for k, c in enumerate(classes, 1)}
+    def name_classes(self, classes, first=1):
+        self.known |= {f"C_{{{k}}}": self.members(c) for k, c in enumerate(classes, first)}
 
     def name_long_run(self):
         self.name_classes(self.closed)
@@ -144,10 +144,8 @@ def library_answer(kind, chain):
     match kind:
         case "communicating_classes":
             return {f"C_{{{k}}}": frozenset(c) for k, c in enumerate(chain.communicating_classes, 1)}
-        case "period" if chain.is_irreducible:
-            return {"d": sympy.S(chain.period)}
         case "period":
-            return by_state("d", {state: d for state, d in chain.periods.items() if d})
+            return {"d": sympy.S(chain.period)}
         case "stationary_distribution":
             laws = chain.stationary_distributions()
             letters = [r"\pi"] if len(laws) == 1 else [rf"\pi^{{({k + 1})}}" for k in range(len(laws))]
@@ -157,11 +155,11 @@ def library_answer(kind, chain):
         case "cesaro_limit":
             return {"L": as_table(chain.cesaro_limit())}
         case "absorption_times":
-            times = chain.hitting_times(ends) if ends else dict.fromkeys(moving, sympy.oo)
+            times = chain.hitting_times(ends)
             return by_state(r"\theta", {i: sympy.oo if times[i] == math.inf else times[i] for i in moving})
     chances = {end: chain.hitting_probabilities([end]) for end in ends}
     table = Table(((i, end), at_point(chances[end][i])) for i in moving for end in ends)
-    return {"H": table} if table else {}
+    return {"H": table}
 
 
 def verify_chain(kind, chain):
@@ -170,11 +168,11 @@ def verify_chain(kind, chain):
     truth.name_absorption()
     if kind in ("communicating_classes", "period"):
         truth.name_classes(truth.classes)
-    if kind == "period" and len(truth.classes) == 1:
+    if kind == "period":
         step = truth.A ** truth.periods[0]
         first = Truth(MarkovChain(step, truth.states)).classes[0]
         turns = [(truth.A**t).extract(list(first), list(range(step.rows))) for t in range(truth.periods[0])]
-        truth.name_classes([[j for j in range(step.rows) if any(turn.col(j))] for turn in turns], "G")
+        truth.name_classes([[j for j in range(step.rows) if any(turn.col(j))] for turn in turns], 0)
     truth.verify(solution)
     truth.assert_ends_with(solution, library_answer(kind, chain))
     return solution
@@ -185,7 +183,12 @@ def verify_chain(kind, chain):
 @settings(max_examples=20)
 @given(data=st.data())
 def test_every_line_about_a_random_chain_is_true_and_the_last_is_the_answer(kind, arithmetic, data):
-    verify_chain(kind, data.draw(chains(arithmetic)))
+    chain = data.draw(chains(arithmetic))
+    if kind == "period":
+        assume(chain.is_irreducible)
+    if kind.startswith("absorption"):
+        assume(0 < len(chain.absorbing_states) < len(chain))
+    verify_chain(kind, chain)
 
 
 @pytest.mark.parametrize("kind", CHAIN_KINDS)
@@ -303,12 +306,8 @@ TRAP = MarkovChain(
         ("stationary_distribution", MarkovChain([[0, 1], [1, 0]], STATES[:2]), "need not converge"),
         ("cesaro_limit", TRAP, "has period 2, so the powers A^t have no limit"),
         ("cesaro_limit", examples.weather(), "themselves have this limit"),
-        ("period", TRAP, "no single period"),
         ("absorption_times", TRAP, "Starting in dry, wet and fog, the chain may go on for ever"),
         ("absorption_probabilities", TRAP, "From wet and fog no route leads to an absorbing state"),
-        ("absorption_times", examples.weather(), "never absorbed"),
-        ("absorption_probabilities", examples.weather(), "never absorbed"),
-        ("absorption_times", MarkovChain([[1]], ["dry"]), "Every state is absorbing"),
     ],
 )
 def test_an_awkward_chain_is_explained_in_words(kind, chain, words):
@@ -322,8 +321,25 @@ def test_a_question_about_a_state_that_is_never_absorbed_has_its_solution():
     assert all(hint in shown for hint, shown in zip(question.solution().hints, hints, strict=True))
 
 
-def test_undiscounted_rewards_that_never_stop_are_said_to_diverge():
-    assert "their sum diverges" in str(work_out("values", RewardProcess(examples.weather(), [1, 0], 1)))
+@pytest.mark.parametrize(
+    ("kind", "model", "words"),
+    [
+        ("period", TRAP, "no single period"),
+        ("absorption_times", examples.weather(), "No state of this chain is absorbing"),
+        ("absorption_probabilities", examples.weather(), "No state of this chain is absorbing"),
+        ("absorption_times", MarkovChain([[1]]), "Every state of this chain is absorbing"),
+        ("values", RewardProcess(examples.weather(), [1, 0], 1), "diverge"),
+    ],
+)
+def test_a_question_with_no_answer_is_refused_in_words(kind, model, words):
+    with pytest.raises(ModelError, match=words):
+        getattr(questions, kind)(model)
+
+
+@pytest.mark.parametrize("steps", ["2", 2.0, np.int8(2), Fraction(2)])
+def test_a_count_of_steps_in_any_form_gives_the_same_working(steps):
+    plain, other = (questions.predict(examples.weather(), "dry", count) for count in (2, steps))
+    assert (other.prompt, other.solution().html) == (plain.prompt, plain.solution().html)
 
 
 def test_a_symbolic_solution_states_its_assumptions_and_writes_one_minus_p():
@@ -339,6 +355,9 @@ def ruin(size):
 
 
 def posed(kind, chain):
+    if kind == "period":  # only an irreducible chain has one, so turn absorption into a move
+        A = np.asarray(chain.matrix)
+        chain = MarkovChain(A + np.roll(np.eye(len(A)), 1, axis=1), chain.states, normalize=True)
     arguments = {"predict": {"initial": chain.states[1], "steps": 3}, "iterations_needed": {"epsilon": 0.01}}
     is_rewarded = kind in ("values", "iterations_needed")
     model = RewardProcess(chain, list(range(len(chain))), "1/2") if is_rewarded else chain

@@ -1,5 +1,6 @@
 """How long absorption takes, and where it happens, by first-step analysis."""
 
+import math
 from collections.abc import Hashable
 from typing import Any
 
@@ -8,6 +9,7 @@ import sympy
 
 from courselib.chain import MarkovChain
 from courselib.labelled import Matrix
+from courselib.questions import absorbing
 from courselib.questions.solutions.board import Board, Solution, maths, named
 from courselib.questions.solutions.elimination import System, first_step
 from courselib.questions.solutions.notation import equation, sub, tidy
@@ -24,16 +26,11 @@ def absorption_times(chain: MarkovChain) -> Solution:
         "That step counts 1, even when it is the last. Then add the expected time from where it lands.",
         r"Solve the equations together. In matrix form they are \((I - Q)\,\theta = \mathbf{1}\).",
     ]
-    if not (moving := _set_up(board, chain)):
-        return board.finish(chain.assumptions)
-    times: dict[Hashable, Any] = dict.fromkeys(moving, sympy.oo)
-    if not chain.absorbing_states:
-        board.answer("The chain is never absorbed, wherever it starts.")
-        board.entries(r"\theta", times)
-        return board.finish(chain.assumptions)
-    known = chain.hitting_times(list(chain.absorbing_states))
-    finite = [state for state in moving if known[state] != sympy.oo]
-    if endless := [state for state in moving if known[state] == sympy.oo]:
+    moving = _set_up(board, chain)
+    times: dict[Hashable, Any] = dict(absorbing.times(chain).items())
+    finite = [state for state in moving if times[state] != math.inf]
+    if endless := [state for state in moving if times[state] == math.inf]:
+        times |= dict.fromkeys(endless, sympy.oo)
         board.step(
             "Set aside the states that may never be absorbed",
             f"From {named(_trapped(chain))} no route leads to an absorbing state, so \\(I - Q\\) has no "
@@ -59,7 +56,6 @@ def absorption_times(chain: MarkovChain) -> Solution:
     elif finite:
         board.step("Condition on the first step", rule + r" So \(\theta = (I - Q)^{-1}\,\mathbf{1}\).")
         board.leave_to_computer()
-        times.update({state: known[state] for state in finite})
     board.answer(
         "The expected numbers of steps are:" if len(times) > 1 else "The expected number of steps is:"
     )
@@ -77,12 +73,7 @@ def absorption_probabilities(chain: MarkovChain) -> Solution:
         r"\(h_j\). Count both.",
         r"Solve the equations together. In matrix form they are \((I - Q)\,H = B\).",
     ]
-    ends = chain.absorbing_states
-    if not (moving := _set_up(board, chain)):
-        return board.finish(chain.assumptions)
-    if not ends:
-        board.answer("The chain is never absorbed, so there are no probabilities to find.")
-        return board.finish(chain.assumptions)
+    ends, moving = chain.absorbing_states, _set_up(board, chain)
     if trapped := _trapped(chain):
         board.step(
             "Set aside the states that are never absorbed",
@@ -97,7 +88,7 @@ def absorption_probabilities(chain: MarkovChain) -> Solution:
     if not board.fits:
         board.step("Condition on the first step", rule + r" So \(H = (I - Q)^{-1} B\)." * (not trapped))
         board.leave_to_computer()
-        result = _with_traps(chain, moving) if trapped else chain.absorption_probabilities()
+        result = absorbing.probabilities(chain)
     else:
         columns: list[dict[int, Any]] = [{} for _ in ends]
         if live:
@@ -151,15 +142,7 @@ def _what_remains(board: Board, system: System, others: list[dict[int, Any]]) ->
 
 def _set_up(board: Board, chain: MarkovChain) -> tuple[Hashable, ...]:
     """Show the block form, and return the states that are not absorbing."""
-    ends = chain.absorbing_states
-    is_end = set(ends)
-    moving = tuple(state for state in chain.states if state not in is_end)
-    if not moving:
-        board.answer("Every state is absorbing. The chain ends where it starts, after 0 steps.")
-        return ()
-    if not ends:
-        board.step("Look for absorbing states", "No row has a 1 on the diagonal, so there are none.")
-        return moving
+    ends, moving = chain.absorbing_states, tuple(chain.states.at(absorbing.is_moving(chain)))
     board.step(
         "Put the matrix in block form",
         f"The absorbing {'state is' if len(ends) == 1 else 'states are'} {named(ends)}. With "
@@ -176,14 +159,7 @@ def _set_up(board: Board, chain: MarkovChain) -> tuple[Hashable, ...]:
 
 def _trapped(chain: MarkovChain) -> list[Hashable]:
     """The states from which no absorbing state can be reached."""
-    if all(len(members) == 1 for members in chain.closed_classes):
+    if absorbing.is_always_absorbed(chain):
         return []
     chances = chain.hitting_probabilities(list(chain.absorbing_states))
     return [state for state, chance in chances.items() if chance == 0]
-
-
-def _with_traps(chain: MarkovChain, moving: tuple[Hashable, ...]) -> Matrix:
-    columns = [chain.hitting_probabilities([end]) for end in chain.absorbing_states]
-    return Matrix(
-        np.array([[column[i] for column in columns] for i in moving]), moving, chain.absorbing_states
-    )

@@ -57,10 +57,6 @@ def period(chain: MarkovChain) -> Solution:
         "them.",
         "To be sure of a period above 1, sort the states into that many groups, visited in strict rotation.",
     ]
-    if not chain.is_irreducible:
-        board.hints.append("The chain has several classes. Treat each alone: its states share a period.")
-        _periods_by_class(board, chain)
-        return board.finish(chain.assumptions)
     rule = (
         r"The chain is irreducible, so its states share one period \(d\): the greatest common divisor of the "
         "lengths of its cycles."
@@ -72,7 +68,7 @@ def period(chain: MarkovChain) -> Solution:
             f"{rule} Longer round trips are made of these simple ones, so one cycle "
             "of each length is enough.",
         )
-        lengths = _show_cycles(board, range(len(chain)))
+        lengths = _show_cycles(board)
         d = math.gcd(*lengths)
         board.step("Take the greatest common divisor", _remark_on(lengths))
         board.show(("d", _gcd(lengths), str(d)))
@@ -86,15 +82,15 @@ def period(chain: MarkovChain) -> Solution:
             f"Every arrow leads from one of these {d:,} groups to the next, and from the last "
             f"to the first, so every return takes a multiple of {d:,} steps.",
         )
-        show_classes(board, chain.cyclic_classes, "G")
+        show_classes(board, chain.cyclic_classes, first=0)
     board.answer("The chain is aperiodic." if d == 1 else "The chain is periodic.")
     board.show(("d", str(d)))
     return board.finish(chain.assumptions)
 
 
-def show_classes(board: Board, classes: Sequence[Sequence[Hashable]], letter: str = "C") -> None:
+def show_classes(board: Board, classes: Sequence[Sequence[Hashable]], first: int = 1) -> None:
     shown = classes[:MOST_ENTRIES]
-    board.display(*(equation(f"{letter}_{{{k}}}", state_set(members)) for k, members in enumerate(shown, 1)))
+    board.display(*(equation(f"C_{{{k}}}", state_set(members)) for k, members in enumerate(shown, first)))
     if len(classes) > len(shown):
         board.say(f"These are the first {len(shown)} of {len(classes):,}.")
 
@@ -103,26 +99,6 @@ def _board_for(chain: MarkovChain) -> Board:
     board = Board(chain, chain.is_exact, symbols=0)
     board.fits |= board.A is not None and int((board.A != 0).sum()) <= MOST_ARROWS
     return board
-
-
-def _periods_by_class(board: Board, chain: MarkovChain) -> None:
-    classes = chain.communicating_classes
-    board.step(
-        "Split the chain",
-        f"It has {len(classes):,} communicating classes, so it has no single period. The states of a class "
-        "share one: the greatest common divisor of the lengths of the cycles inside the class.",
-    )
-    show_classes(board, classes)
-    if not board.fits:
-        board.leave_to_computer()
-    for k, members in enumerate(classes if board.fits else (), 1):
-        board.step(f"Find the cycles in {maths(f'C_{{{k}}}')}")
-        if lengths := _show_cycles(board, board.positions(members)):
-            board.show((sub("d", members[0]), _gcd(lengths), str(math.gcd(*lengths))))
-        else:
-            board.say(f"There are none: the chain never returns to {named(members)}, which has no period.")
-    board.answer("Each state to which the chain can return has the period of its class.")
-    board.entries("d", {state: d for state, d in chain.periods.items() if d})
 
 
 def _successors(board: Board, i: int) -> list[int]:
@@ -174,9 +150,9 @@ def _cycles_from(board: Board, path: list[int]) -> Iterator[list[int]]:
             yield from _cycles_from(board, [*path, j])
 
 
-def _show_cycles(board: Board, members: Sequence[int]) -> list[int]:
+def _show_cycles(board: Board) -> list[int]:
     by_length: dict[int, list[int]] = {}
-    for start in members:
+    for start in range(len(board.states)):
         for cycle in _cycles_from(board, [start]):
             by_length.setdefault(len(cycle) - 1, cycle)
     lengths: list[int] = []

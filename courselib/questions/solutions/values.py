@@ -4,7 +4,6 @@ from typing import Any
 
 import sympy
 
-from courselib.errors import ModelError
 from courselib.inputs import exact_number
 from courselib.questions.solutions.board import Board, Solution, counted, maths, named
 from courselib.questions.solutions.elimination import first_step
@@ -22,16 +21,7 @@ def values(process: RewardProcess) -> Solution:
     ]
     exact = _show_rewards(board, process)
     settled = [state for members in chain.closed_classes for state in members] if process.gamma == 1 else []
-    try:
-        answer: Any = process.values()
-    except ModelError:
-        if not settled:
-            raise
-        board.answer(
-            r"There is no finite answer. The chain can stay for ever in a closed class that pays, and with "
-            r"\(\gamma = 1\) the rewards there never shrink, so their sum diverges. Take \(\gamma\) below 1."
-        )
-        return board.finish(process.assumptions)
+    answer: Any = process.values()
     rule = (
         "A state's value is its expected reward, plus the discounted value of where the chain goes next: "
         rf"\(v = r + \gamma A v\), with {_gamma(board, process)}."

@@ -7,7 +7,7 @@ import numpy as np
 from courselib.chain import MarkovChain
 from courselib.questions import absorbing
 from courselib.questions.feedback import Mistake
-from courselib.questions.wrong_methods.solving import identity_minus, solve
+from courselib.questions.wrong_methods.solving import solve
 
 
 def _blocks(chain: MarkovChain) -> tuple[np.ndarray, np.ndarray]:
@@ -33,7 +33,7 @@ def absorption_times(chain: MarkovChain) -> Iterator[Mistake]:
     if absorbing.is_always_absorbed(chain):
         yield Mistake(
             "wrong side",
-            solve(identity_minus(within).T, ones),
+            solve(within, ones, transposed=True),
             "You multiplied on the wrong side, which sums the columns of the fundamental matrix. The row is "
             "the starting state, so sum along the rows.",
         )
@@ -44,7 +44,7 @@ def absorption_times(chain: MarkovChain) -> Iterator[Mistake]:
     )
     yield Mistake(
         "inverse forgotten",
-        identity_minus(within) @ ones,
+        (np.eye(len(within), dtype=int) - within) @ ones,
         "You multiplied by I - Q. The equations say (I - Q) θ = ones, so solve them, or use the inverse.",
     )
 
@@ -62,7 +62,7 @@ def absorption_probabilities(chain: MarkovChain) -> Iterator[Mistake]:
         return
     yield Mistake(
         "wrong side",
-        solve(identity_minus(within).T, out),
+        solve(within, out, transposed=True),
         "You used Q transposed, as if multiplying on the wrong side. Rows are 'from'.",
     )
     yield Mistake(

@@ -14,6 +14,7 @@ from courselib.errors import ModelError
 from courselib.inputs import exact_number
 from courselib.questions.feedback import Mistake
 
+MOST_PHASES = 12  # several periods can have a common cycle of millions of steps
 RIGHT_EIGENVECTOR = (
     "That comes from the right eigenvector, A x = x, which a constant vector solves for every chain. "
     "A distribution is a row: solve π A = π, with one equation for each column of A."
@@ -141,7 +142,7 @@ def cesaro_limit(chain: MarkovChain) -> Iterator[Mistake]:
     cycle = math.lcm(*(chain.periods[closed[0]] for closed in chain.closed_classes))
     if cycle > 1:
         power = np.asarray(MarkovChain(chain.power(cycle)).limit())
-        for _ in range(cycle):
+        for _ in range(min(cycle, MOST_PHASES)):
             yield Mistake("limit for average", power, LIMIT_FOR_AVERAGE)
             power = power @ matrix
     yield Mistake(

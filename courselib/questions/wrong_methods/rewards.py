@@ -11,7 +11,7 @@ import sympy
 from courselib.errors import ModelError
 from courselib.inputs import exact_number
 from courselib.questions.feedback import Mistake
-from courselib.questions.wrong_methods.solving import identity_minus, solve
+from courselib.questions.wrong_methods.solving import solve
 from courselib.rewards import RewardProcess
 
 
@@ -49,7 +49,7 @@ def values(process: RewardProcess) -> Iterator[Mistake]:
         return
     yield Mistake(
         "wrong side",
-        solve(identity_minus(gamma * matrix).T, rewards),
+        solve(gamma * matrix, rewards, transposed=True),
         "You multiplied on the wrong side. Values are a column, so A goes on the left: v = r + γ A v.",
     )
     yield Mistake(
@@ -60,7 +60,7 @@ def values(process: RewardProcess) -> Iterator[Mistake]:
     if chain.absorbing_states:
         yield Mistake(
             "absorbing worth nothing",
-            solve(identity_minus(gamma * matrix), np.where(matrix.diagonal() == 1, 0, rewards)),
+            solve(gamma * matrix, np.where(matrix.diagonal() == 1, 0, rewards)),
             "You took an absorbing state to be worth nothing. It goes on paying its reward at every step.",
         )
 

@@ -1,20 +1,17 @@
 """Plain linear algebra for wrong methods, in floats or in symbols."""
 
 import numpy as np
-import sympy
+
+from courselib.arithmetic import formulas
+from courselib.inputs.numbers import as_exact
 
 
-def solve(matrix: np.ndarray, right_side: np.ndarray) -> np.ndarray:
-    """Solve a linear system. A singular one in floats gives NaN, which matches no answer."""
-    if object not in (matrix.dtype, right_side.dtype):
-        try:
-            return np.linalg.solve(matrix, right_side)
-        except np.linalg.LinAlgError:
-            return np.full(right_side.shape, np.nan)
-    solved = sympy.Matrix(matrix).LUsolve(sympy.Matrix(right_side))
-    return np.array(solved).reshape(right_side.shape)
-
-
-def identity_minus(matrix: np.ndarray) -> np.ndarray:
-    """Form I - matrix."""
-    return np.eye(len(matrix), dtype=int) - matrix
+def solve(Q: np.ndarray, B: np.ndarray, transposed: bool = False) -> np.ndarray:
+    """(I - Q)^-1 B, or with Q transposed. In floats a singular I - Q gives NaN, which matches no answer."""
+    if object in (Q.dtype, B.dtype):
+        Q, columns = (as_exact(part, str) for part in (Q, B.reshape(len(B), -1)))
+        return formulas.solve(Q, columns, left=transposed).reshape(B.shape)
+    try:
+        return np.linalg.solve(np.eye(len(Q)) - (Q.T if transposed else Q), B)
+    except np.linalg.LinAlgError:
+        return np.full(B.shape, np.nan)

@@ -104,9 +104,11 @@ def spectrum(chain: MarkovChain) -> Panel:
     circle = np.exp(2j * np.pi * np.linspace(0, 1, 73))
     panel.line([-1.2, 1.2, np.nan, 0, 0], [0, 0, np.nan, -1.2, 1.2], GREY, width=1, opacity=0.4)
     panel.line(circle.real, circle.imag, GREY, width=1.5)
-    panel.line(radius * circle.real, radius * circle.imag, BLUE, width=1, dashed=True)
     panel.dots(outer.real, outer.imag, ORANGE, "on the circle", width=12)
     panel.dots(inner.real, inner.imag, BLUE, "inside", width=9)
+    panel.line(
+        radius * circle.real, radius * circle.imag, BLUE, "largest modulus inside", width=1, dashed=True
+    )
     places, counts = np.unique(np.concatenate([outer, inner]).round(4) + 0, return_counts=True)
     for at, count in zip(places[counts > 1], counts[counts > 1], strict=True):
         panel.text(at.real, at.imag, f"×{count}", size=12, rise=14)

@@ -1,9 +1,11 @@
 """Every exercise set, marked by courselib and by stock nbgrader."""
 
 import asyncio
+import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 
 import pytest
 from nbgrader.api import Gradebook
@@ -28,7 +30,9 @@ def test_the_original_scores_full_marks_and_the_blank_nothing(exercise_set, tmp_
     assert (blank.problems, blank.score) == ({}, 0)
 
 
-def test_stock_nbgrader_releases_and_marks_the_originals_as_they_are(tmp_path):
+def test_stock_nbgrader_releases_and_marks_the_originals_as_they_are(tmp_path, monkeypatch):
+    # nbgrader runs alembic from PATH, so it needs the environment activated.
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     shutil.copytree(SOURCE, tmp_path / "source")
     expected = {}
     for each in SETS:

@@ -4,20 +4,31 @@ import copy
 import csv
 import os
 import re
-import shutil
 from pathlib import Path
 
 import nbformat
 import pytest
 from nbformat import v4
 
+from courselib import ModelError
 from courselib.classroom import cli
+from courselib.classroom.marking.sandbox import require_sandbox
 
 CHECKOUT = Path(__file__).parents[1]
 SOURCE = CHECKOUT / "exercises" / "source"
-# In CI a missing bubblewrap is a failure, not a reason to skip.
-HAS_SANDBOX = bool(shutil.which("bwrap") or os.environ.get("CI"))
-needs_sandbox = pytest.mark.skipif(not HAS_SANDBOX, reason="bubblewrap is not installed")
+
+
+def sandbox_starts():
+    try:
+        require_sandbox([])
+    except ModelError:
+        return False
+    return True
+
+
+# In CI a missing sandbox is a failure, not a reason to skip.
+HAS_SANDBOX = bool(os.environ.get("CI")) or sandbox_starts()
+needs_sandbox = pytest.mark.skipif(not HAS_SANDBOX, reason="bubblewrap cannot start here")
 
 
 def nbgrader_cell(make, source, grade_id, **flags):

@@ -91,6 +91,7 @@ def _explain(error: BaseException, home: object) -> Feedback:
         return wrong("Your function ran out of memory.", "out of memory")
     lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is home]
     where = f" at line {lines[-1]} of its cell" if lines else ""
-    return wrong(
-        f"Your function raised {type(error).__name__}{where}: {str(error)[:200].rstrip('.')}.", "error"
-    )
+    reason = f"Your function raised {type(error).__name__}{where}: {str(error)[:200].rstrip('.')}."
+    if type(error) is NameError:
+        reason += " Check the spelling, and that the cells above have been run."
+    return wrong(reason, "error")

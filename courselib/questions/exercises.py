@@ -60,8 +60,11 @@ def _verdict(parts: list[tuple[str, Task]], answers: Mapping[str, Any]) -> Feedb
         raise ModelError('An exercise must yield at least one part, as `yield "name", question`.')
     verdicts: dict[str, Feedback] = {}
     for name, question in parts:
-        if verdicts.get(name, True):
-            verdicts[name] = question.marked().check(answers.get(name))
+        if name not in answers:
+            reason = f"{name} is not defined: its cell has not run, has an error, or spells it differently."
+            verdicts[name] = Feedback(False, f"Not answered yet. {reason}", answered=False)
+        elif verdicts.get(name, True):
+            verdicts[name] = question.marked().check(answers[name])
     failures = [feedback for feedback in verdicts.values() if not feedback]
     if not failures:
         return right()
@@ -128,6 +131,7 @@ def progress(points: Mapping[str, float]) -> Note:
     >>> progress({"9.1": 1, "9.2": 3})
     0 of 4 points so far, from 0 of 2 exercises.
     Not checked yet: 9.1, 9.2
+    Only checks run since the kernel started are counted. Run all cells to count every answer.
     """
     colours = {"Correct": GREEN, "To look at again": AMBER, "Not answered yet": GREY, "Not checked yet": GREY}
     groups: dict[str, list[str]] = {state: [] for state in colours}
@@ -141,7 +145,11 @@ def progress(points: Mapping[str, float]) -> Note:
     solved = groups["Correct"]
     earned, total = sum(points[name] for name in solved), sum(points.values())
     headline = f"{earned:g} of {total:g} points so far, from {len(solved)} of {len(points)} exercises."
-    lines = {state: f"{state}: {', '.join(members)}" for state, members in groups.items() if members}
+    lines = [f"{state}: {', '.join(members)}" for state, members in groups.items() if members]
+    if groups["Not checked yet"]:
+        lines += [
+            "Only checks run since the kernel started are counted. Run all cells to count every answer."
+        ]
     bar = "".join(
         f'<span style="flex:{points[name]:g};background:rgba({colours[state]},0.45)">{as_html(name)}</span>'
         for name in points
@@ -149,5 +157,5 @@ def progress(points: Mapping[str, float]) -> Note:
         if name in groups[state]
     )
     body = f'<b>{headline}</b><div style="display:flex;gap:2px;margin:0.4em 0;text-align:center">{bar}</div>'
-    body += "".join(f"<div>{as_html(line)}</div>" for line in lines.values())
-    return Note("\n".join([headline, *lines.values()]), panel(body, BLUE))
+    body += "".join(f"<div>{as_html(line)}</div>" for line in lines)
+    return Note("\n".join([headline, *lines]), panel(body, BLUE))

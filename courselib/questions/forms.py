@@ -172,7 +172,13 @@ class Layout:
         rows = _in_order(answer, height, self.states, "rows", None)
         if any(part is None for part in rows):
             raise Unreadable("A row is missing.")
-        return [entry for part in rows for entry in row.read(part)]
+        entries: list[Entry] = []
+        for part in rows:
+            try:
+                entries += row.read(part)
+            except Unreadable as objection:
+                raise Unreadable(f"Look at {self.places([len(entries)])}. {objection}") from None
+        return entries
 
     @staticmethod
     def _has_rows(answer: Any) -> bool:

@@ -16,7 +16,10 @@ from courselib.questions.own import as_task
 from courselib.questions.question import Task
 
 TOLERANCE = 1e-6
-NO_RESULT = replace(UNANSWERED, message="Not answered yet. Your function returns nothing so far.")
+NO_RESULT = replace(
+    UNANSWERED,
+    message="Not answered yet. Your function returns nothing. Use return, not print, for its result.",
+)
 
 
 def _same(result: Any, expected: Any, tolerance: float) -> bool:

@@ -88,6 +88,11 @@ class NumberJudge:
 
     def explain(self, given: list[Entry], truth: Targets) -> Feedback:
         """Say what can be said of an answer that no known method gives."""
+        shape = self.layout.shape
+        if len(shape) == 2 and shape[0] == shape[1]:
+            transposed = [entry for column in range(shape[1]) for entry in given[column :: shape[1]]]
+            if agreement(truth, transposed) >= Match.ROUNDED:
+                return wrong("Your rows and columns are the wrong way round.", "transposed")
         pairs = enumerate(zip(truth, given, strict=True))
         faults = [place for place, (target, entry) in pairs if target.compare(entry) < Match.ROUNDED]
         if any(given[place].value.is_infinite for place in faults):

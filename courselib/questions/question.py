@@ -32,7 +32,7 @@ class Task:
         self._hints = hints
         self._hints_given = 0
 
-    def check(self, answer: object) -> Feedback:
+    def check(self, answer: object = ..., *more: object) -> Feedback:
         """Judge an answer by its mathematical value. This never raises.
 
         Parameters
@@ -40,6 +40,8 @@ class Task:
         answer : object
             Numbers may be fractions, text such as "1/3", or decimals correct to three significant digits.
             `...` stands for no answer yet.
+        *more : object
+            The rest of a list whose brackets were left out: `check(6, 4)` is `check([6, 4])`.
 
         Examples
         --------
@@ -50,6 +52,7 @@ class Task:
         >>> question.check([4, 3]).mistake
         'not normalised'
         """
+        answer = [answer, *more] if more else answer
         try:
             return UNANSWERED if is_blank(answer) else self._judge(answer)
         except Unreadable as objection:

@@ -258,3 +258,41 @@ def test_numpy_numbers_in_a_result_are_shown_plainly():
 
 def test_several_numbers_in_one_string_are_asked_for_as_a_list():
     assert "Give a list" in questions.equals(["1/4", "3/4"]).check("1/4, 3/4").message
+
+
+def test_a_misspelt_or_unrun_answer_is_named(run_cell):
+    _, record = run_cell(totl=3, double=lambda x: 2 * x)
+    assert "total is not defined" in record["message"] and "double: Correct." in record["message"]
+    assert not run_cell()[1]["answered"]
+    assert "not defined" not in run_cell(total=..., double=...)[1]["message"]
+
+
+def test_progress_explains_itself_after_a_restart(run_cell):
+    assert "Run all cells" in repr(questions.progress({"1.1": 2}))
+    run_cell()
+    assert "Run all cells" not in repr(questions.progress({"1.1": 2}))
+
+
+def test_a_function_that_prints_or_lacks_an_import_is_told_the_mend():
+    assert "Use return, not print" in two_steps().check(lambda A: print(A @ A)).message
+    assert "cells above" in two_steps().check(eval("lambda A: np.dot(A, A)", {})).message
+
+
+def test_a_check_needs_neither_brackets_nor_an_answer():
+    question = questions.equals([6, 4])
+    assert question.check(6, 4) and not question.check(4, 6)
+    assert questions.equals([[1, 2], [3, 4]]).check([1, 2], [3, 4])
+    assert not questions.equals(6).check(6, 4)
+    assert not question.check().answered
+
+
+def test_a_fault_in_one_row_names_the_row():
+    question = questions.absorption_probabilities(examples.gamblers_ruin(goal=3, p="2/3"))
+    assert "the row for 2." in question.check([["3/7", "4/7"], ["1/7"]]).message
+    assert "row 1 (counting from 1)" in questions.equals([[1, 2], [3, 4]]).check([[1, "x"], [3, 4]]).message
+
+
+def test_a_transposed_matrix_is_recognised():
+    question = questions.absorption_probabilities(examples.gamblers_ruin(goal=3, p="2/3"))
+    assert question.check([["3/7", "1/7"], [0.571, 0.857]]).mistake == "transposed"
+    assert question.check([["3/7", "1/7"], ["4/7", "5/7"]]).mistake is None

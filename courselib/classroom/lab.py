@@ -10,7 +10,7 @@ from courselib.classroom.copy import copy_course
 from courselib.classroom.serving import LOOPBACK, add_server_arguments
 
 FIRST_LESSON = "notebooks/00_start_here.ipynb"
-# Chooses the kernel, and turns off the news pop-up, update checks and extensions that students do not use.
+# Chooses the kernel, saves demos as stills, and turns off pop-ups and extensions that students do not use.
 CONFIG = Path(__file__).with_name("lab_config")
 
 

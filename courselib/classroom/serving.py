@@ -1,10 +1,12 @@
-"""What `lab` and `present` share: their options and their kernel."""
+"""The parts of the servers behind `lab` and `present`: their options, their kernel, and saving."""
 
 import argparse
+from typing import Any
 
 from jupyter_client.kernelspec import KernelSpecManager
 
 LOOPBACK = "127.0.0.1"
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 
 class OwnKernelOnly(KernelSpecManager):
@@ -13,6 +15,16 @@ class OwnKernelOnly(KernelSpecManager):
     def _kernel_dirs_default(self) -> list[str]:
         # With nowhere to search, Jupyter falls back on ipykernel in the running interpreter.
         return []
+
+
+def keep_stills(model: dict[str, Any], **_: object) -> None:
+    """Save each demo as its still picture. Its live view would read "model not found" to the next kernel."""
+    if model.get("type") != "notebook":
+        return
+    for cell in model.get("content", {}).get("cells", []):
+        for output in cell.get("outputs", []):
+            if output.get("data", {}).keys() > {WIDGET_VIEW, "text/plain"}:
+                del output["data"][WIDGET_VIEW]
 
 
 def add_server_arguments(parser: argparse.ArgumentParser, port: int) -> None:

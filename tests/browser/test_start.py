@@ -17,3 +17,17 @@ def test_lab_opens_lesson_00_trusted_on_this_python_with_nothing_in_the_way(open
     expect(page.locator(".noUi-handle").first).to_be_visible()
     assert lab.errors() == []
     assert page.locator(".jp-Dialog, .Toastify__toast").count() == 0
+
+
+def test_a_saved_demo_reopens_as_its_still_picture(open_lab):
+    lab = open_lab()
+    lab.run_all()
+    lab.page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+    expect(lab.page.locator(".noUi-handle").first).to_be_visible()
+    lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    lab.page.reload()
+    lab.wait_for_kernel()
+    lab.settle()
+    expect(lab.page.locator(".jp-OutputArea-output img").first).to_be_visible()
+    assert lab.page.locator(".noUi-handle").count() == 0
+    assert lab.errors() == []

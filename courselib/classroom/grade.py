@@ -20,7 +20,11 @@ from courselib.errors import ModelError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("submissions", type=Path, help="a folder or zip: a subfolder per student, or Canvas or Moodle files")
+    add(
+        "submissions",
+        type=Path,
+        help="a folder or zip from Canvas or Moodle, or with a subfolder per student; or one notebook",
+    )
     add("--out", type=Path, required=True, metavar="FOLDER", help="where to write marks and feedback")
     add_source_argument(parser)
     add("--timeout", type=float, default=Limits.seconds, metavar="SECONDS", help="per cell (%(default)s)")
@@ -56,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
         return 130
     write_reports(results, out)
     counts = Counter(result.marks.status for result in results)
-    print(f"{len(results)} submissions: " + ", ".join(f"{n} {status}" for status, n in counts.most_common()))
+    print("Submissions: " + ", ".join(f"{n} {status}" for status, n in counts.most_common()))
     print(f"Marks:    {out / 'grades.csv'}\nSummary:  {out / 'summary.html'}\nFeedback: {out / 'feedback'}")
     return 0
 

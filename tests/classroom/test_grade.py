@@ -217,3 +217,18 @@ def test_marks_edited_by_hand_are_kept(sums, tmp_path):
     write_reports(results, tmp_path)
     assert [path.read_text() for path in tmp_path.glob("grades-*.csv")] == ["ada,3"]
     assert read_grades(tmp_path)[0]["status"] == "corrupt"
+
+
+def test_feedback_says_why_written_work_counts_as_unanswered(folders):
+    inbox, out, source = folders
+    check = "from courselib import questions\n@questions.exercise('1')\ndef check():\n{}\ncheck.require()"
+    part = "    yield '{}', questions.equals({})\n".format
+    write_set(source, tests=[check.format(part("x1", 1)), check.format(part("x1", 1) + part("x2", 2))])
+    work = solved(read_sets(source)[0])
+    cell_of(work, "sums_1_answer").source = "x1 = 1 step"
+    save(work, inbox / "ada/sums.ipynb")
+    grade(*folders)
+    page = (out / "feedback/ada.html").read_text("utf-8")
+    assert "<p>Not answered. x1 is not defined" in page and "x2: Correct." in page
+    assert "invalid syntax (line 1)" in page
+    assert " yet" not in page

@@ -7,6 +7,7 @@ import nbformat
 import pytest
 from students import cell_of, insert, save, solved, write_set
 
+from courselib.classroom import course
 from courselib.classroom.marking import submissions
 from courselib.classroom.marking.originals import read_sets
 from courselib.classroom.marking.submissions import find_submissions
@@ -198,3 +199,40 @@ def test_a_byte_order_mark_and_invalid_outputs_do_not_matter(plain, inbox, sets)
     inbox.mkdir()
     (inbox / "ada.ipynb").write_text(json.dumps(plain), encoding="utf-8-sig")
     assert rows(inbox, sets) == [("ada", "sums")]
+
+
+def test_one_notebook_can_be_marked_alone(inbox, sets, work):
+    save(work, inbox / "ada_sums.ipynb")
+    save(work, inbox / "bob_sums.ipynb")
+    assert rows(inbox / "ada_sums.ipynb", sets) == [("ada", "sums")]
+
+
+def test_a_file_that_cannot_be_marked_is_described(inbox, sets):
+    save(nbformat.v4.new_notebook(), inbox / "ada.ipynb")
+    shutil.copy(course.lessons()[4], inbox / "bob.ipynb")
+    (inbox / "cy_3_1003_sums.pdf").write_bytes(b"%PDF")
+    (inbox / "di.ipynb").touch()
+    (inbox / "ed").mkdir()
+    assert [note for each in find_submissions(inbox, sets) for note in each.problems.values()] == [
+        "ada.ipynb is not an exercise set.",
+        "bob.ipynb is lesson 04, not its exercises.",
+        "cy_3_1003_sums.pdf is not a notebook.",
+        "di.ipynb: It is empty.",
+        "Nothing was handed in.",
+    ]
+
+
+def test_work_on_another_release_of_a_set_is_flagged_and_an_edit_to_this_one_is_not(inbox, work, tmp_path):
+    save(work, inbox / "ada.ipynb")
+    path = tmp_path / "source/sums/sums.ipynb"
+    original = nbformat.read(path, as_version=4)
+    cell_of(original, "sums_2_text").source += "\n\nNow with other numbers."
+    save(original, path)
+    sets = read_sets(tmp_path / "source")
+    edited = solved(sets[1])
+    cell_of(edited, "sums_2_text").source += " My own note."
+    save(edited, inbox / "bob.ipynb")
+    ada, bob = find_submissions(inbox, sets)
+    assert ada.problems == {"other version": "It differs from the original in: Part 2 of sums."}
+    assert ada.steps
+    assert bob.problems == {}

@@ -80,6 +80,19 @@ def assemble(cells: Sequence[Cell], exercise_set: ExerciseSet) -> list[Step]:
     return steps
 
 
+def changed_exercises(cells: Sequence[Cell], exercise_set: ExerciseSet) -> list[str]:
+    """Name the exercises whose text or check a notebook lacks, or has in other words."""
+    present = {cell.source for cell in cells}
+    exercises, changed, differs = iter(exercise_set.exercises), [], False
+    for cell in exercise_set.released.cells:
+        differs |= not utils.is_solution(cell) and cell.source not in present
+        if is_test(cell):
+            title = next(exercises).title
+            changed += [title] if differs else []
+            differs = False
+    return changed
+
+
 def original_steps(exercise_set: ExerciseSet) -> list[Step]:
     """The original as it stands, solutions included."""
     return [

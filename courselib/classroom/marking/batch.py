@@ -66,7 +66,7 @@ async def mark_class(
     }
     waiting = [each for each in submissions if each.steps and not record(each.student, each.steps).exists()]
     done = len(submissions) - len(waiting)
-    with tqdm(total=len(submissions), initial=done, desc="Marking", unit=" notebooks") as progress:
+    with tqdm(total=len(submissions), initial=done, desc="Marking", unit="notebook") as progress:
         await asyncio.gather(*map(check_original, sets.values()), *map(mark_submission, waiting))
     results = []
     for each in submissions:

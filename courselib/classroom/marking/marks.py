@@ -10,8 +10,9 @@ STATUSES = {
     "dead kernel": "A cell crashed Python and was left out. The rest was marked.",
     "timeout": "Some code ran out of time and was stopped. The rest was marked.",
     "duplicate": "Several different versions were handed in. The one with most answers was marked.",
+    "other version": "This is another version of the set than the one marked, so some questions differ.",
     "corrupt": "The file could not be read as a notebook, so it has no mark yet.",
-    "unrecognised": "The file is not one of the exercise sets, so it has no mark yet.",
+    "unrecognised": "The file is not one of the sets in your exercises folder, so it has no mark yet.",
     "missing": "No notebook was handed in.",
     "ok": "",
 }

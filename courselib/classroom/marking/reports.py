@@ -15,6 +15,7 @@ import jinja2
 
 from courselib.classroom.marking.marks import STATUSES, Marks
 from courselib.classroom.marking.originals import Exercise, ExerciseSet
+from courselib.questions.feedback import UNANSWERED
 from courselib.text import as_cell
 
 REPORTS = ("grades.csv", "summary.html", "feedback")
@@ -116,6 +117,14 @@ def _summarise_exercise(exercise: Exercise, marked: Sequence[Marks]) -> dict[str
     }
 
 
+def _as_final(message: str) -> str:
+    """Reword a check's message for a student who cannot try again."""
+    message = message.replace(UNANSWERED.message, "Not answered.").replace(
+        "Not answered yet.", "Not answered."
+    )
+    return message.removeprefix("Not yet.").lstrip()
+
+
 def _render(template: str, path: Path, **values: object) -> None:
-    page = TEMPLATES.get_template(template).render(statuses=STATUSES, **values)
+    page = TEMPLATES.get_template(template).render(statuses=STATUSES, as_final=_as_final, **values)
     path.write_text(page, encoding="utf-8", errors="replace")

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -103,6 +104,7 @@ class Runner(Execute):
 
 def _read(content: dict[str, Any], outputs: list[NotebookNode]) -> Reply:
     error = f"{content['ename']}: {content['evalue']}" if content["status"] == "error" else ""
+    error = re.sub(r"\(\d+\.py, (line \d+)\)$", r"(\1)", error)  # IPython's file name for a cell
     diagnosis = content["diagnosis"] or {}
     mistakes = [_short(name) for name in diagnosis.get("mistakes", ())]
     if error.startswith(("MemoryError", "_ArrayMemoryError")) or "out of memory" in mistakes:

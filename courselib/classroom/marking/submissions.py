@@ -7,11 +7,12 @@ import zipfile
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from courselib.classroom.marking.assemble import Cell, Step, assemble, match
+from courselib.classroom import course
+from courselib.classroom.marking.assemble import Cell, Step, assemble, changed_exercises, match
 from courselib.classroom.marking.originals import ExerciseSet
 from courselib.errors import ModelError
 
@@ -28,6 +29,11 @@ class File:
     path: PurePosixPath
     cells: list[Cell] | None = None
     fault: str = ""
+    digest: str = ""  # of the release that the notebook began as
+
+    @property
+    def is_notebook(self) -> bool:
+        return self.cells is not None or bool(self.fault)
 
 
 @dataclass
@@ -44,17 +50,21 @@ class Submission:
 def find_submissions(path: Path, sets: Sequence[ExerciseSet]) -> list[Submission]:
     """List a submission per student and set, and one for each student who has nothing that can be marked."""
     if path.is_dir():
-        files = list(_read_folder(path))
+        files = list(_read_paths(sorted(path.rglob("*")), path))
+    elif path.is_file() and path.suffix == ".ipynb":
+        files = list(_read_paths([path], path.parent))
     elif zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             files = _unwrap(list(_read_zip(archive, PurePosixPath())), path.stem, sets)
     else:
-        raise ModelError(f"{path} is not a folder or a zip. Name the one that holds the whole class's work.")
+        raise ModelError(
+            f"{path} is not a folder or a zip, nor a notebook. Name the one that holds the work."
+        )
     students = defaultdict(list)
     for file in files:
         if student := _identify(file, sets):
             students[student].append(file)
-    if not any(file.cells is not None or file.fault for file in files):
+    if not any(file.is_notebook for file in files):
         raise ModelError(f"There are no notebooks (.ipynb) in {path}.")
     namesakes = Counter(name for name, _ in students)
     return [
@@ -70,8 +80,8 @@ def _is_clutter(path: PurePosixPath) -> bool:
     return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
 
 
-def _read_folder(folder: Path) -> Iterator[File]:
-    for path in sorted(folder.rglob("*")):
+def _read_paths(paths: Sequence[Path], folder: Path) -> Iterator[File]:
+    for path in paths:
         name = PurePosixPath(path.relative_to(folder).as_posix())
         if _is_clutter(name):
             continue
@@ -106,39 +116,46 @@ def _read(name: PurePosixPath, stream: IO[bytes], *, may_unzip: bool) -> Iterato
     elif len(content := stream.read(MOST_BYTES + 1)) > MOST_BYTES:
         raise ValueError(f"It is larger than {MOST_BYTES // 2**20} MB. Clear its outputs.")
     elif is_notebook:
-        yield File(name, _parse(content))
+        yield _parse(name, content)
     else:
         yield File(name / "-")
         yield from _read_zip(zipfile.ZipFile(io.BytesIO(content)), name)
 
 
-def _parse(content: bytes) -> list[Cell]:
+def _parse(name: PurePosixPath, content: bytes) -> File:
+    if not content:
+        raise ValueError("It is empty.")
     # Not nbformat: a notebook whose outputs or metadata break the schema can still be marked.
     try:
-        return [
+        notebook = json.loads(content)
+        cells = [
             Cell(
                 "".join(cell["source"]).replace("\r\n", "\n").rstrip().encode(errors="replace").decode(),
                 cell["cell_type"] == "code",
                 str(cell.get("metadata", {}).get("nbgrader", {}).get("grade_id", "")),
                 str(cell.get("id", "")),
             )
-            for cell in json.loads(content)["cells"]
+            for cell in notebook["cells"]
         ]
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise ValueError(f"It is not a notebook ({type(error).__name__}: {error}).") from error
+        raise ValueError("It is cut short, damaged, or not a notebook. Ask for it again.") from error
+    match notebook:
+        case {"metadata": {"courselib": {"digest": str(digest)}}}:
+            return File(name, cells, digest=digest)
+    return File(name, cells)
 
 
 def _unwrap(files: list[File], zip_name: str, sets: Sequence[ExerciseSet]) -> list[File]:
     """Zipping a folder puts everything under its name, which is not a student's."""
     tops = {file.path.parts[0] for file in files}
-    inner = [file.path.parts[1:] for file in files if file.cells is not None or file.fault]
+    inner = [file.path.parts[1:] for file in files if file.is_notebook]
     if len(tops) != 1 or not all(inner) or MOODLE.match(top := tops.pop()):
         return files
-    course = {"exercises", "notebooks", "markov-course", *(each.name for each in sets)}
-    if any(PurePosixPath(parts[0]).stem in course for parts in inner):
+    ours = {"exercises", "notebooks", "markov-course", *(each.name for each in sets)}
+    if any(PurePosixPath(parts[0]).stem in ours for parts in inner):
         return files
     if top == zip_name or len({parts[0] for parts in inner}) > 1 or all(len(parts) > 1 for parts in inner):
-        return [File(file.path.relative_to(top), file.cells, file.fault) for file in files]
+        return [replace(file, path=file.path.relative_to(top)) for file in files]
     return files
 
 
@@ -150,7 +167,7 @@ def _identify(file: File, sets: Sequence[ExerciseSet]) -> tuple[str, str] | None
         return named["name"], named["number"]
     if is_folder:
         return top, ""
-    if len(file.path.parts) == 1 and file.cells is None and not file.fault:
+    if len(file.path.parts) == 1 and not file.is_notebook:
         return None
     stem = re.sub(r"\.(ipynb.*|zip)$", "", top, flags=re.IGNORECASE)
     set_names = "|".join(re.escape(each.name) for each in sets)
@@ -170,15 +187,17 @@ def _recognise(file: File, sets: Sequence[ExerciseSet]) -> ExerciseSet | None:
 def _sort_out(student: str, files: list[File], sets: Sequence[ExerciseSet]) -> Iterator[Submission]:
     versions, broken, strangers = defaultdict(list), defaultdict(list), []
     for file in files:
-        found = _recognise(file, sets) if file.cells is not None or file.fault else None
+        found = _recognise(file, sets) if file.is_notebook else None
         if file.fault:
             broken[found.name if found else ""].append(f"{file.path}: {file.fault}")
         elif found and file.cells:
-            versions[found.name].append(
-                Submission(student, found, str(file.path), assemble(file.cells, found))
-            )
+            version = Submission(student, found, str(file.path), assemble(file.cells, found))
+            is_other = file.digest not in ("", found.released.metadata.courselib["digest"])
+            if is_other and (changed := changed_exercises(file.cells, found)):
+                version.problems["other version"] = f"It differs from the original in: {'; '.join(changed)}."
+            versions[found.name].append(version)
         elif file.cells is not None:
-            strangers.append(str(file.path))
+            strangers.append(file)
     for each in [*sets, None]:
         name = each.name if each else ""
         if name in versions:
@@ -189,8 +208,22 @@ def _sort_out(student: str, files: list[File], sets: Sequence[ExerciseSet]) -> I
         elif name in broken:
             yield Submission(student, each, "", problems={"corrupt": " ".join(broken[name])})
     if not versions and not broken:
-        problem = {"unrecognised": ", ".join(strangers)} if strangers else {"missing": "No .ipynb file."}
+        others = strangers or [file for file in files if file.path.name != "-"]  # "-" stands for a folder
+        notes = " ".join(map(_describe, others[:5]))
+        problem = {"unrecognised" if strangers else "missing": notes or "Nothing was handed in."}
         yield Submission(student, None, "", problems=problem)
+
+
+def _describe(file: File) -> str:
+    """Say what an unmarkable file is. A lesson has its set's name, and is easily sent in its place."""
+    if file.cells is None:
+        return f"{file.path} is not a notebook."
+    sources = {cell.source for cell in file.cells}
+    for lesson in course.lessons():
+        cells = _parse(file.path, lesson.read_bytes()).cells or []
+        if 2 * sum(cell.source in sources for cell in cells) > len(cells):
+            return f"{file.path} is lesson {lesson.name[:2]}, not its exercises."
+    return f"{file.path} is not an exercise set."
 
 
 def _choose(versions: list[Submission]) -> Submission:

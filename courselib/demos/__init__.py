@@ -1,7 +1,8 @@
 """Live demos. Show one as the last expression of a cell.
 
 Each takes your own chain or process, and otherwise opens on an example. `preset="name"` opens on another,
-and a keyword sets a control's opening value, as in `prediction(steps=10)`.
+and a keyword sets a control's opening value, as in `prediction(steps=10)`. A demo of chains uses a process's
+chain, and a demo of rewards pays a bare chain 1 in its last state.
 
 A chain of up to 8 states gets a slider for each entry, and one with symbols a slider for each symbol.
 """

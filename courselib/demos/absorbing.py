@@ -8,22 +8,23 @@ import numpy as np
 
 from courselib import plots
 from courselib.chain import MarkovChain
-from courselib.demos.controls import slider
+from courselib.demos.controls import seed_slider
 from courselib.demos.editor import chain_control
 from courselib.demos.frame import Demo, Scene, View
-from courselib.demos.shared import listed, opening_start, presets, state_menu
+from courselib.demos.models import Model
+from courselib.demos.shared import listed, presets, start_menu
 from courselib.errors import ModelError
 from courselib.plots.panel import Axis, Panel
 from courselib.plots.reading import positions_of
 from courselib.plots.style import GREY, colour, number, short
 
 EPISODES, DRAWN = 200, 12
-MOST_ENDS = 8
+MOST_ENDS, MOST_NAMED = 8, 3  # in the bars, and in the words
 LONGEST_MEAN = 300  # steps; past this, episodes take too long to simulate at each move
 HORIZONS = (10, 20, 40, 100, 400, 1000)
 
 
-def absorption(chain: MarkovChain | None = None, **settings: Any) -> Demo:
+def absorption(chain: Model | None = None, **settings: Any) -> Demo:
     """Run episodes, and compare their lengths and endings with the exact law and probabilities.
 
     The controls are `start` and `seed`.
@@ -51,7 +52,6 @@ def absorption_scene(model: Any) -> Scene:
             raise ModelError("No state is absorbing, so no episode ends. A 1 on the diagonal makes one.")
         mean = chain.hitting_times(absorbing)[start]
         horizon = max(usual, _horizon(mean))  # the axis stays put unless the mean would leave it
-        ends = {state: chain.hitting_probabilities([state])[start] for state in absorbing[:MOST_ENDS]}
         if mean <= LONGEST_MEAN:
             episodes = chain.episodes({start: 1}, EPISODES, seed=seed)
             seen = {
@@ -61,6 +61,10 @@ def absorption_scene(model: Any) -> Scene:
         else:
             episodes, seen = None, None
             paths = list(chain.simulate({start: 1}, horizon, paths=DRAWN, seed=seed))
+        # Each end takes a solve, so of many, those that the paths reach most often come first.
+        reached = Counter(each[-1] for each in episodes or paths)
+        likely = sorted(absorbing, key=lambda state: -reached[state])[:MOST_ENDS]
+        ends = {state: chain.hitting_probabilities([state])[start] for state in absorbing if state in likely}
         law = plots.absorption_time.panel(chain, {start: 1}, horizon, episodes)
         bars = plots.bars.panel(
             ends, "", seen, ("exact", "episodes"), states=chain.states, title="Where it ends"
@@ -77,8 +81,9 @@ def absorption_scene(model: Any) -> Scene:
             words = (
                 "absorption is not certain, as the chain can be trapped elsewhere: the mean time is infinite"
             )
+        named = ends if len(ends) <= MOST_NAMED else sorted(ends, key=lambda state: -ends[state])
         chances = listed(
-            (f"{short(state, 14)} with probability {number(chance)}" for state, chance in ends.items()), 3
+            (f"{short(state, 14)} with probability {number(ends[state])}" for state in named), MOST_NAMED
         )
         return View(
             [[_episodes(chain, paths, horizon), law], bars],
@@ -86,8 +91,8 @@ def absorption_scene(model: Any) -> Scene:
             (2, 1),
         )
 
-    start = state_menu("Start", source.states, opening_start(model, source))
-    return Scene({"start": start, "seed": slider("Seed", 1, 1, 50), "chain": source}, view)
+    start = start_menu(model, source)
+    return Scene({"start": start, "seed": seed_slider(), "chain": source}, view)
 
 
 def _horizon(steps: float) -> int:

@@ -1,11 +1,12 @@
 """A birth cohort's share of never-married women: forecasts against what the survey found."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from functools import cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from courselib import examples, plots
 from courselib.chain import MarkovChain
@@ -15,7 +16,11 @@ from courselib.demos.frame import Demo, Scene
 from courselib.demos.view import View
 from courselib.errors import ModelError
 from courselib.plots.panel import Axis, Panel
+from courselib.plots.reading import distributions
 from courselib.plots.style import INK
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SINGLE = "never married"
 COHORTS = range(1942, 1954)  # The survey has just four women born in other years.
@@ -30,7 +35,7 @@ def cohort_forecast(chain: Any = None, observed: Any = None, **settings: Any) ->
 
     Parameters
     ----------
-    chain : MarkovChain, optional
+    chain : MarkovChain or RewardProcess, optional
         Your own model. It follows the state "never married", or else the first state, and everyone else
         starts in the last of the other states.
     observed : dict or Series, optional
@@ -43,6 +48,8 @@ def cohort_forecast(chain: Any = None, observed: Any = None, **settings: Any) ->
     >>> cohort_forecast().view.words[:81]
     'From 70.5% in 1969, the survey finds 14.2% in 1988. Forecasts: your matrix 0.0%, '
     """
+    import pandas as pd  # Slow to import, and most demos do without it.
+
     if isinstance(chain, pd.Series) and observed is None:
         chain, observed = None, chain
     scene = _survey_scene if observed is None else partial(_own_scene, _read_shares(observed))
@@ -120,15 +127,11 @@ def _survey() -> tuple[dict[int, pd.Series], pd.Series, np.ndarray, np.ndarray]:
 
 def _follow(chain: MarkovChain, share: float, steps: int) -> np.ndarray:
     """The followed state's entry of p A^k, for k from 0 to `steps`."""
-    A, at = chain.to_numeric().matrix.entries, chain.states.index(SINGLE) if SINGLE in chain.states else 0
+    at = chain.states.index(SINGLE) if SINGLE in chain.states else 0
     p = np.zeros(len(chain))
     p[0 if len(p) == 1 else -2 if at == len(p) - 1 else -1] = 1 - share
     p[at] += share
-    followed = [p[at]]
-    for _ in range(steps):
-        p = p @ A
-        followed.append(p[at])
-    return np.array(followed)
+    return np.array([later[at] for later in distributions(chain, p, steps)])
 
 
 def _compare(shares: pd.Series, start: int, forecasts: dict[str, np.ndarray], source: str) -> Panel:
@@ -149,6 +152,8 @@ def _words(seen: pd.Series, forecasts: dict[str, np.ndarray], finding: str) -> s
 
 
 def _read_shares(observed: Any) -> pd.Series:
+    import pandas as pd
+
     if isinstance(observed, Mapping | pd.Series):
         shares = pd.to_numeric(pd.Series(observed), errors="coerce").astype(float)
         times = shares.index

@@ -1,15 +1,17 @@
 """Sliders, menus and the play button. A control is any widget with a `value`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
 from traitlets import Int, TraitError, Tuple, link, validate
 
+from courselib.labelled import States
 from courselib.plots.style import short
 from courselib.text import as_html
 
+MOST_STARTS = 200  # states in a menu
 TICKING = 1  # the count of a play button at rest
 Reading = tuple[str, str, float | None]  # a control's label, its value, and how far along its slider is
 
@@ -33,6 +35,10 @@ def slider(label: str, value: float, low: float, high: float, step: float = 1) -
     return _Slider(value, min=low, max=high, step=step, description=label, readout_format=f".{digits}f")
 
 
+def seed_slider(highest: int = 50) -> Any:
+    return slider("Seed", 1, 1, highest)
+
+
 def menu(label: str, options: Mapping | Sequence, value: Any = None) -> Any:
     """A menu of `{text: value}`, or of values shown as they print. It opens on the first by default."""
     pairs = options.items() if isinstance(options, Mapping) else zip(options, options, strict=True)
@@ -42,10 +48,27 @@ def menu(label: str, options: Mapping | Sequence, value: Any = None) -> Any:
     )
 
 
-def name_tag(name: object, colour: str = "") -> Any:
+class StateMenu(widgets.Dropdown):
+    """A menu of a chain's first states, and of any `others` that a demo offers."""
+
+    def __init__(self, label: str, states: States, opening: Hashable, others: Sequence[str] = ()) -> None:
+        self._states = states
+        self._choices = [*states[:MOST_STARTS], *others]
+        super().__init__(description=label)
+        self.offer(opening)
+        self.value = opening
+
+    def offer(self, state: Any) -> None:
+        """List a state, however far down the chain it is."""
+        if self._states.has(state) and state not in self._choices:
+            self._choices.append(state)
+        self.options = [(short(choice, 24), choice) for choice in self._choices]
+
+
+def name_tag(name: object, letters: int = 16, colour: str = "") -> Any:
     """A user's own name for something. A control's label would read `$a$` as mathematics."""
     underline = f"text-decoration:underline 3px {colour};text-underline-offset:3px" * bool(colour)
-    shown = f'<span style="{underline}">{as_html(name)}</span>'
+    shown = f'<span style="{underline}">{as_html(short(name, letters))}</span>'
     return widgets.HTML(shown, tooltip=str(name), _dom_classes=["courselib-name"])
 
 
@@ -57,7 +80,7 @@ class Group(widgets.VBox):
     def __init__(self, sliders: Mapping[Any, Any]) -> None:
         super().__init__(
             [
-                widgets.HBox([name_tag(each.description), each.add_class("courselib-quiet")])
+                widgets.HBox([name_tag(each.description, 13), each.add_class("courselib-quiet")])
                 for each in sliders.values()
             ]
         )

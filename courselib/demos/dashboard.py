@@ -3,11 +3,11 @@
 from typing import Any
 
 from courselib import examples
-from courselib.chain import MarkovChain
 from courselib.demos.absorbing import absorption_scene
 from courselib.demos.editor import Editor
 from courselib.demos.frame import Demo, Scene
 from courselib.demos.long_run import averages_scene, powers_scene
+from courselib.demos.models import Model
 from courselib.demos.motion import prediction_scene, walker_scene
 from courselib.demos.rewards import contraction_scene, discount_scene
 from courselib.demos.structure import editor_scene, reachability_scene, spectrum_scene
@@ -26,7 +26,7 @@ CHAIN_VIEWS = {
 PROCESS_VIEWS = ("values", "value iteration")
 
 
-def explore(model: MarkovChain | RewardProcess | None = None, **settings: Any) -> Demo:
+def explore(model: Model | None = None, **settings: Any) -> Demo:
     """Open a dashboard on any chain or reward process, with a menu of views.
 
     Up to 8 states the matrix can be edited, and edits carry from one view to the next.
@@ -39,17 +39,15 @@ def explore(model: MarkovChain | RewardProcess | None = None, **settings: Any) -
     'Irreducible with period 3, so not primitive. '
     """
     model = examples.weather() if model is None else model
-    process = model if isinstance(model, RewardProcess) else None
-    chain = model.chain if isinstance(model, RewardProcess) else model
     latest: dict[str, Any] = {}  # the last control of each name, whose setting the next view takes over
 
     def scene(name: str) -> Scene:
-        if process is None or name in CHAIN_VIEWS:
-            built = CHAIN_VIEWS[name](chain)
+        if name in CHAIN_VIEWS:
+            built = CHAIN_VIEWS[name](model)
         elif name == "values":
-            built = discount_scene(process)
+            built = discount_scene(model)
         else:
-            built = contraction_scene(process, latest["rewards"].value if "rewards" in latest else ())
+            built = contraction_scene(model, latest["rewards"].value if "rewards" in latest else ())
         for shared in ("chain", "gamma", "rewards"):
             if shared in built.controls:
                 control = built.controls[shared]
@@ -59,5 +57,5 @@ def explore(model: MarkovChain | RewardProcess | None = None, **settings: Any) -
                 latest[shared] = control
         return built
 
-    views = [*(PROCESS_VIEWS if process else ()), *CHAIN_VIEWS]
+    views = [*(PROCESS_VIEWS if isinstance(model, RewardProcess) else ()), *CHAIN_VIEWS]
     return Demo("Explore", scene, dict(zip(views, views, strict=True)), menu_label="View", **settings)

@@ -7,6 +7,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
+from courselib.demos.controls import close_tree
 from courselib.labelled import Matrix, Vector
 from courselib.questions.feedback import GREY, panel
 from courselib.questions.question import Question
@@ -147,8 +148,7 @@ class Drill(widgets.VBox):
         self._was_helped = self._is_counted = False
         self._hints_left = len(question.solution().hints)
         stale, self._holder.children = self._holder.children, [self.sheet]
-        for sheet in stale:
-            _close(sheet)
+        close_tree(*stale)
         self.prompt.value = question._repr_html_()
         self.feedback.value = self.hints.value = self.solution.value = ""
         self.buttons["Hint"].disabled = False
@@ -187,11 +187,3 @@ def _label(state: Hashable) -> widgets.HTML:
 def _typeset() -> widgets.HTMLMath:
     """A place for text with formulas and tables, styled like a cell's output."""
     return widgets.HTMLMath().add_class("jp-RenderedHTMLCommon")
-
-
-def _close(widget: widgets.Widget) -> None:
-    """Release a widget and its parts, which ipywidgets would otherwise keep for ever."""
-    for part in (*getattr(widget, "children", ()), getattr(widget, "layout", 0), getattr(widget, "style", 0)):
-        if isinstance(part, widgets.Widget):
-            _close(part)
-    widget.close()

@@ -11,11 +11,11 @@ from sympy import Rational
 from traitlets import Tuple, dlink
 
 from courselib.chain import MarkovChain
-from courselib.demos.controls import Group, Reading, menu, name_tag, slider
+from courselib.demos.controls import Group, Reading, StateMenu, name_tag, slider
+from courselib.demos.models import Model, chain_of, opening_values
 from courselib.errors import ModelError
 from courselib.inputs import exact_number
 from courselib.labelled import States
-from courselib.plots.reading import require_kind
 from courselib.plots.style import colour, number, short
 from courselib.text import as_html
 
@@ -34,17 +34,17 @@ class Family:
     start: float
 
 
-def chain_control(model: MarkovChain | Family) -> Any:
+def chain_control(model: Model | Family) -> Any:
     """The control that suits a chain. Each has the `states`, and the current `chain`."""
     if isinstance(model, Family):
         return Parameters(model.build, {model.name: model.start})
-    require_kind(model, MarkovChain)
-    if symbols := sorted(model.symbols, key=str):
-        starts = {str(symbol): round(1 / (len(symbols) + 1), 2) for symbol in symbols}
+    chain = chain_of(model)
+    if opening := opening_values(chain):
+        starts = {str(symbol): value for symbol, value in opening.items()}
         return Parameters(
-            lambda *values: model.subs(dict(zip(symbols, values, strict=True))), starts, model.states
+            lambda *values: chain.subs(dict(zip(opening, values, strict=True))), starts, chain.states
         )
-    return Editor(model) if len(model) <= MOST_EDITED else Parameters(lambda: model, {})
+    return Editor(chain) if len(chain) <= MOST_EDITED else Parameters(lambda: chain, {})
 
 
 class Parameters(Group):
@@ -146,7 +146,7 @@ class Editor(widgets.VBox):
         return widgets.VBox([box, knob])
 
     def _tag(self, at: int) -> Any:
-        return name_tag(self.states[at], colour(at))
+        return name_tag(self.states[at], colour=colour(at))
 
     def _table(self, cells: list[list]) -> list:
         header = [name_tag("from \\ to"), *map(self._tag, range(len(cells)))]
@@ -162,7 +162,7 @@ class Editor(widgets.VBox):
             for row in cells
         ]
         chooser, stack = (
-            menu("Steps from", self.states),
+            StateMenu("Steps from", self.states, self.states[0]),
             widgets.Stack(rows, selected_index=0, _dom_classes=["courselib-rows"]),
         )
         dlink((chooser, "index"), (stack, "selected_index"))

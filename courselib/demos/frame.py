@@ -11,7 +11,7 @@ import numpy as np
 from traitlets import TraitError
 
 from courselib.chain import MarkovChain
-from courselib.demos.controls import close_tree, menu, readings
+from courselib.demos.controls import StateMenu, close_tree, menu, readings
 from courselib.demos.still import still
 from courselib.demos.view import View
 from courselib.errors import ModelError
@@ -24,10 +24,14 @@ STYLE = files("courselib.demos").joinpath("demo.css").read_text(encoding="utf-8"
 
 @dataclass
 class Scene:
-    """The controls for one model, and the function from their values, by name, to what is shown."""
+    """The controls for one model, and the function from their values, by name, to what is shown.
+
+    A `note` follows the words at every position.
+    """
 
     controls: dict[str, Any]
     view: Callable[..., View]
+    note: str = ""
 
 
 class Demo(widgets.Box):
@@ -122,6 +126,7 @@ class Demo(widgets.Box):
     def _redraw(self, _: object = None) -> None:
         try:
             self.view = self.scene.view(**self.values)
+            self.view.words += f" {self.scene.note}".rstrip()
         except ModelError as error:
             self.view = View([], str(error))
         self.screen.value = self.view.as_html()  # one message, so that picture and words change together
@@ -145,9 +150,15 @@ def _apply(settings: dict[str, Any], controls: dict[str, Any]) -> None:
     for name, value in settings.items():
         if name not in settable:
             raise ModelError(f"This demo has no control {name!r}. It has {names(list(settable)) or 'none'}.")
+        if isinstance(settable[name], StateMenu):
+            settable[name].offer(value)
         with suppress(TraitError):
             settable[name].value = value
-        if not np.array_equal(settable[name].value, value):  # refused, or moved to the end of a slider
+        if not _same(settable[name].value, value):  # refused, or moved to the end of a slider
             raise ModelError(
                 f"The control {name!r} cannot be set to {value!r}. Open the demo to see what it allows."
             )
+
+
+def _same(held: Any, given: Any) -> bool:
+    return held == (tuple(given) if isinstance(given, list | np.ndarray) else given)

@@ -7,12 +7,13 @@ import numpy as np
 
 from courselib import plots
 from courselib.chain import MarkovChain
-from courselib.demos.controls import Clock, slider
+from courselib.demos.controls import Clock, StateMenu, seed_slider, slider
 from courselib.demos.editor import chain_control
 from courselib.demos.frame import Demo, Scene, View
-from courselib.demos.shared import in_brackets, listed, opening_start, presets, state_menu
+from courselib.demos.models import Model
+from courselib.demos.shared import in_brackets, listed, opening_model, presets, start_menu
 from courselib.plots.evolution import SMALLEST_ERROR, scores_of, stationary_means
-from courselib.plots.reading import require_whole_matrix
+from courselib.plots.reading import closed_periods, require_whole_matrix
 from courselib.plots.style import GREY, number, short
 
 LONGEST = 60  # powers
@@ -20,7 +21,7 @@ PATHS, MOST_AVERAGED, MOST_BURNT = 5, 1000, 200
 PATH_SHOWN = 220
 
 
-def powers_and_averages(chain: MarkovChain | None = None, **settings: Any) -> Demo:
+def powers_and_averages(chain: Model | None = None, **settings: Any) -> Demo:
     """Set A^t beside the Cesaro average of the first t powers, with the error of each.
 
     The control is `time`, the t.
@@ -51,7 +52,7 @@ def powers_scene(model: Any) -> Scene:
         errors.y.limits = (SMALLEST_ERROR, 1)
         errors.vertical(time)
         power, average = (number(round(line.points[time - 1, 1], 12)) for line in errors.lines)
-        period = max(chain.periods[members[0]] for members in chain.closed_classes)
+        period = max(closed_periods(chain))
         if period > 1:
             verdict = f"A closed class has period {period}, so the powers have no limit. The averages do."
         else:
@@ -67,7 +68,7 @@ def powers_scene(model: Any) -> Scene:
     return Scene({"time": Clock("Time t", 5, 1, LONGEST), "chain": chain_control(model)}, view)
 
 
-def time_averages(chain: MarkovChain | None = None, f: Any = None, **settings: Any) -> Demo:
+def time_averages(chain: Model | None = None, f: Any = None, **settings: Any) -> Demo:
     """Average f along five paths, and compare with its mean under the stationary distribution.
 
     `f` is a function, dict or sequence with a number for each state. Without it, f is 1 in the state `target`
@@ -79,7 +80,7 @@ def time_averages(chain: MarkovChain | None = None, f: Any = None, **settings: A
     True
     """
     models = presets("weather", "sticky", "flip", "two closed classes")
-    opening = models.get(settings.get("preset", "weather")) if chain is None else chain
+    opening = opening_model(models, chain, settings)
     return Demo(
         "Time averages",
         lambda model: averages_scene(model, f if model is opening else None),
@@ -121,15 +122,11 @@ def averages_scene(model: Any, f: Any = None) -> Scene:
         )
 
     controls = {
-        "start": state_menu("Start", source.states, opening_start(model, source)),
-        **(
-            {"target": state_menu("Count time in", source.states, len(source.states) - 1)}
-            if f is None
-            else {}
-        ),
+        "start": start_menu(model, source),
+        **({"target": StateMenu("Count time in", source.states, source.states[-1])} if f is None else {}),
         "steps": slider("Steps T", 300, 10, MOST_AVERAGED, 10),
         "burn_in": slider("Burn-in", 0, 0, MOST_BURNT),
-        "seed": slider("Seed", 1, 1, 50),
+        "seed": seed_slider(),
         "chain": source,
     }
     return Scene(controls, view)

@@ -9,20 +9,20 @@ import numpy as np
 
 from courselib import examples, plots
 from courselib.chain import MarkovChain
-from courselib.demos.controls import Clock, menu, slider
+from courselib.demos.controls import Clock, StateMenu, seed_slider, slider
 from courselib.demos.editor import Family, chain_control
 from courselib.demos.frame import Demo, Scene, View
+from courselib.demos.models import Model
 from courselib.demos.shared import (
     MOST_DRAWN,
     MOST_NUMBERED,
-    MOST_STARTS,
     counted,
     in_brackets,
     listed,
-    opening_start,
+    opening_model,
     portrait,
     presets,
-    state_menu,
+    start_menu,
 )
 from courselib.labelled import Vector
 from courselib.plots.style import number, short
@@ -32,7 +32,7 @@ HORIZON = 30
 MARRIAGE = Family(examples.marriage, "hazard", 0.5)
 
 
-def walker(chain: MarkovChain | None = None, **settings: Any) -> Demo:
+def walker(chain: Model | None = None, **settings: Any) -> Demo:
     """Follow one walker that never settles, and a crowd whose histogram may.
 
     The controls are `start`, `time` and `seed`.
@@ -76,19 +76,19 @@ def walker_scene(model: Any) -> Scene:
         words += f"The crowd's shares are {in_brackets(shares)}, and p Aᵗ is {in_brackets(exact)}."
         return View([token, bars], words, (4, 3))
 
-    start = state_menu("Start", source.states, opening_start(model, source))
+    start = start_menu(model, source)
     return Scene(
         {
             "start": start,
             "time": Clock("Time t", 0, 0, WALK, 600),
-            "seed": slider("Seed", 1, 1, 50),
+            "seed": seed_slider(),
             "chain": source,
         },
         view,
     )
 
 
-def prediction(chain: MarkovChain | None = None, initial: Any = None, **settings: Any) -> Demo:
+def prediction(chain: Model | None = None, initial: Any = None, **settings: Any) -> Demo:
     """Watch p A^k change with k, with the start and with the chain.
 
     `initial` is a state or a distribution to open on. The controls are `start` and `steps`.
@@ -99,7 +99,7 @@ def prediction(chain: MarkovChain | None = None, initial: Any = None, **settings
     'After 1 step, p Aᵏ = (0.25, 0.75).'
     """
     models = {"marriage": MARRIAGE, **presets("weather", "flip", "triangle")}
-    opening = models.get(settings.get("preset", "marriage")) if chain is None else chain
+    opening = opening_model(models, chain, settings)
 
     def scene(model: Any) -> Scene:
         return prediction_scene(model, initial if model is opening else None)
@@ -113,11 +113,10 @@ def prediction_scene(model: Any, initial: Any = None) -> Scene:
     mixtures = {"evenly spread": np.full(len(states), 1 / len(states))}
     if initial is not None and not states.has(initial):
         mixtures["as given"] = source.chain.predict(initial, 0).to_numpy()
-    choices = [*states[:MOST_STARTS], *mixtures]
     if states.has(initial):
-        choices, opening = list(dict.fromkeys([*choices, initial])), initial
+        opening = initial
     else:
-        opening = choices[-1] if initial is not None or model is MARRIAGE else choices[0]
+        opening = list(mixtures)[-1] if initial is not None or model is MARRIAGE else states[0]
 
     def view(start: Any, steps: int, chain: MarkovChain) -> View:
         chain, p = chain.to_numeric(), {start: 1} if states.has(start) else mixtures[start]
@@ -141,7 +140,7 @@ def prediction_scene(model: Any, initial: Any = None) -> Scene:
 
     return Scene(
         {
-            "start": menu("Start p", choices, opening),
+            "start": StateMenu("Start p", states, opening, list(mixtures)),
             "steps": slider("Steps k", 5, 0, HORIZON),
             "chain": source,
         },

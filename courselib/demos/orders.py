@@ -1,21 +1,24 @@
 """What a longer memory buys and costs: generated text, the number of states, and the held-out likelihood."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from courselib import examples, plots, sizes
 from courselib.chain import MarkovChain
-from courselib.demos.controls import menu, slider
+from courselib.demos.controls import menu, seed_slider, slider
 from courselib.demos.frame import Demo, Scene
+from courselib.demos.models import Model, chain_of, with_numbers
 from courselib.demos.view import View
 from courselib.errors import ModelError
-from courselib.fitting.estimates import estimate
-from courselib.fitting.inference import HeldOut
-from courselib.fitting.sequences import BREAK, count, encode
+
+if TYPE_CHECKING:
+    from courselib.fitting.inference import HeldOut
 
 ORDERS = range(1, 7)
 SMOOTHINGS = (0.001, 0.01, 0.1, 1)
@@ -30,7 +33,7 @@ def text_order(source: Any = None, **settings: Any) -> Demo:
 
     Parameters
     ----------
-    source : str, sequence or MarkovChain, optional
+    source : str, sequence, MarkovChain or RewardProcess, optional
         Your own text, or any sequence of 50 to 300,000 observations, such as `text.split()` for words.
         A chain is simulated for 10,000 steps, which shows what the right order looks like.
     **settings
@@ -43,9 +46,11 @@ def text_order(source: Any = None, **settings: Any) -> Demo:
     """
     if source is None:
         return Demo("Order of a text", _scene, PRESETS, **settings)
-    name = "your chain" if isinstance(source, MarkovChain) else "your data"
-    if isinstance(source, MarkovChain):
-        source = source.simulate(np.full(len(source), 1 / len(source)), SIMULATED, seed=0)
+    name = "your data"
+    if isinstance(source, Model):
+        chain, values = with_numbers(chain_of(source))
+        name = "your chain" + f" at {values}" * bool(values)
+        source = chain.simulate(np.full(len(chain), 1 / len(chain)), SIMULATED, seed=0)
     return Demo("Order of a text", _scene, {name: _study(source), **PRESETS}, **settings)
 
 
@@ -71,6 +76,11 @@ class Study:
 
 
 def _study(sequence: Any) -> Study:
+    # Fitting loads pandas, which is slow, and which most demos do without.
+    from courselib.fitting.estimates import estimate
+    from courselib.fitting.inference import HeldOut
+    from courselib.fitting.sequences import BREAK, count, encode
+
     codes, alphabet = encode([sequence])
     sizes.require_at_most(len(codes) - 1, LONGEST, "observations", "Pass a part, such as text[:300_000].")
     if len(codes) <= SHORTEST:
@@ -133,6 +143,6 @@ def _scene(source: Any) -> Scene:
     controls = {
         "order": slider("Order k", 1, ORDERS[0], ORDERS[-1]),
         "smoothing": menu("Smoothing s", SMOOTHINGS, 0.1),
-        "seed": slider("Seed", 1, 1, 20),
+        "seed": seed_slider(20),
     }
     return Scene(controls, view)

@@ -13,13 +13,14 @@ from courselib.chain import MarkovChain
 from courselib.demos.controls import Clock, Group, menu, slider
 from courselib.demos.editor import MOST_EDITED, chain_control
 from courselib.demos.frame import Demo, Scene, View
+from courselib.demos.models import Model, process_of, with_numbers
 from courselib.demos.shared import in_brackets
 from courselib.errors import ModelError
 from courselib.inputs.numbers import has_symbols
 from courselib.plots.panel import Axis, Panel
-from courselib.plots.reading import MOST_DENSE, require_kind
+from courselib.plots.reading import MOST_DENSE
 from courselib.plots.rewards import first_iterates
-from courselib.plots.style import BLUE, GREY, INK, ORANGE, number, short
+from courselib.plots.style import BLUE, GREY, INK, ORANGE, PALETTE, number, short
 from courselib.rewards import RewardProcess
 
 ITERATIONS = 100
@@ -31,7 +32,7 @@ PROCESSES = {
 }
 
 
-def discount(process: RewardProcess | None = None, **settings: Any) -> Demo:
+def discount(process: Model | None = None, **settings: Any) -> Demo:
     """Move gamma and the rewards, and watch the values and the ranking of the states change.
 
     The controls are `gamma` and `rewards`. Rewards on transitions become each state's expected reward.
@@ -44,8 +45,8 @@ def discount(process: RewardProcess | None = None, **settings: Any) -> Demo:
     return Demo("Discount", discount_scene, PROCESSES, process, **settings)
 
 
-def discount_scene(model: RewardProcess) -> Scene:
-    own, paid, gamma_slider = _read(model)
+def discount_scene(model: Model) -> Scene:
+    own, paid, gamma_slider, note = _read(model)
     reach = abs(own).max() or 1
     step = 10.0 ** (np.floor(np.log10(reach)) - 1)
     end = float(np.ceil(reach / step / 5) * 10 * step)
@@ -62,7 +63,8 @@ def discount_scene(model: RewardProcess) -> Scene:
         process = RewardProcess(chain.to_numeric(), rewards or own, gamma, paid=paid)
         lines = []
         if len(chain) <= MOST_DENSE:  # the curves take a solve for each of many gammas
-            lines.append(replace(against_gamma(chain, rewards), title="Value per step", rules=[]))
+            some = f" ({len(PALETTE)} of {len(chain)} states)" * (len(chain) > len(PALETTE))
+            lines.append(replace(against_gamma(chain, rewards), title=f"Value per step{some}", rules=[]))
             lines[0].vertical(gamma)
         try:
             values = process.values()
@@ -87,19 +89,21 @@ def discount_scene(model: RewardProcess) -> Scene:
             f"V = {in_brackets(values)}, which ranks {_ranking(dict(values.items()))}. {horizon}",
         )
 
-    return Scene(
-        {"gamma": gamma_slider, "rewards": Group(sliders), "chain": chain_control(model.chain)}, view
-    )
+    controls = {"gamma": gamma_slider, "rewards": Group(sliders), "chain": chain_control(model)}
+    return Scene(controls, view, "" if sliders else note)  # sliders show the rewards themselves
 
 
-def _read(process: RewardProcess) -> tuple[np.ndarray, str, Any]:
-    """A process's rewards by state, when they are paid, and a slider for its gamma."""
-    require_kind(process, RewardProcess)
+def _read(model: Model) -> tuple[np.ndarray, str, Any, str]:
+    """The rewards by state, when they are paid, a slider for gamma, and a note on any that were chosen."""
+    process = process_of(model)
+    note = f"The chain is paid 1 in {short(model.states[-1])}." if isinstance(model, MarkovChain) else ""
+    if any(map(has_symbols, process.rewards or process.expected_rewards)):
+        process, values = with_numbers(process)
+        note = f"The rewards are those at {values}."
     rewards, paid = (
         (process.expected_rewards, "now") if process.rewards is None else (process.rewards, process.paid)
     )
-    gamma = 0.9 if has_symbols(process.gamma) else float(process.gamma)
-    return rewards.to_numpy(), paid, slider("Discount γ", gamma, 0, 1, 0.01)
+    return rewards.to_numpy(), paid, slider("Discount γ", float(process.gamma), 0, 1, 0.01), note
 
 
 def _ranking(values: dict) -> str:
@@ -110,10 +114,11 @@ def _ranking(values: dict) -> str:
     return "".join(sign + short(state, 14) for sign, state in zip(["", *signs], best, strict=True)) + rest
 
 
-def contraction(process: RewardProcess | None = None, **settings: Any) -> Demo:
+def contraction(process: Model | None = None, **settings: Any) -> Demo:
     """Step through value iteration: the iterates, their error and its bound, and the shrinking max-norm ball.
 
     The controls are `step`, `gamma`, `epsilon` and `guess` ("zero", "rewards", "too high" or "mixed").
+    Rewards on transitions become each state's expected reward, which stays put as the matrix is edited.
 
     Examples
     --------
@@ -123,8 +128,8 @@ def contraction(process: RewardProcess | None = None, **settings: Any) -> Demo:
     return Demo("Contraction", contraction_scene, PROCESSES, process, **settings)
 
 
-def contraction_scene(model: RewardProcess, rewards: tuple = ()) -> Scene:
-    own, paid, gamma_slider = _read(model)
+def contraction_scene(model: Model, rewards: tuple = ()) -> Scene:
+    own, paid, gamma_slider, note = _read(model)
 
     @lru_cache(maxsize=1)
     def run(chain: MarkovChain, gamma: float, epsilon: float, guess: str) -> tuple:
@@ -178,9 +183,9 @@ def contraction_scene(model: RewardProcess, rewards: tuple = ()) -> Scene:
             0.01, min=-6, max=0, step=0.5, description="Tolerance ε", readout_format=".1e"
         ),
         "guess": menu("Guess y₀", GUESSES),
-        "chain": chain_control(model.chain),
+        "chain": chain_control(model),
     }
-    return Scene(controls, view)
+    return Scene(controls, view, "" if rewards else note)
 
 
 def _ball(chain: MarkovChain, history: np.ndarray, values: np.ndarray) -> Panel:

@@ -6,13 +6,13 @@ from typing import Any
 
 from courselib import examples, plots
 from courselib.chain import MarkovChain
-from courselib.demos.controls import menu
+from courselib.demos.controls import StateMenu
 from courselib.demos.editor import MOST_EDITED, Family
+from courselib.demos.models import chain_of
 from courselib.plots.geometry import ring
 from courselib.plots.panel import Panel
 from courselib.plots.style import alike, short
 
-MOST_STARTS = 200  # in a menu
 MOST_NUMBERED = 4  # bars, in a panel too narrow for more numbers
 MOST_DRAWN = 12  # states in a diagram that shares a demo with other panels
 
@@ -37,17 +37,18 @@ def presets(*chosen: str) -> dict[str, Any]:
     return {name: PRESETS[name] for name in chosen}
 
 
-def state_menu(label: str, states: Sequence[Hashable], opening: int = 0) -> Any:
-    """A menu of the states, open at a position."""
-    return menu(label, states[:MOST_STARTS], states[min(opening, MOST_STARTS - 1)])
-
-
-def opening_start(model: Any, source: Any) -> int:
-    """The position of the first state that can be left, or of the middle one if both ends absorb."""
-    chain = model if isinstance(model, MarkovChain) else source.chain
+def start_menu(model: Any, source: Any) -> StateMenu:
+    """A menu that opens on the first state that can be left, or on the middle one if both ends absorb."""
+    chain = source.chain if isinstance(model, Family) else chain_of(model)
     absorbing = set(chain.absorbing_states)
-    moving = [at for at, state in enumerate(chain.states) if state not in absorbing] or [0]
-    return moving[len(moving) // 2 if {chain.states[0], chain.states[-1]} <= absorbing else 0]
+    moving = [state for state in chain.states if state not in absorbing] or chain.states[:1]
+    both_ends = {chain.states[0], chain.states[-1]} <= absorbing
+    return StateMenu("Start", chain.states, moving[len(moving) // 2 if both_ends else 0])
+
+
+def opening_model(models: dict[str, Any], own: Any, settings: dict[str, Any]) -> Any:
+    """The model that a demo's other arguments describe: the user's own, or else the opening preset."""
+    return models.get(settings.get("preset", next(iter(models)))) if own is None else own
 
 
 def portrait(chain: MarkovChain, highlight: Sequence[Hashable] = ()) -> Panel:

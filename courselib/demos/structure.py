@@ -10,6 +10,7 @@ from courselib.chain import MarkovChain
 from courselib.demos.controls import Clock, slider
 from courselib.demos.editor import MOST_EDITED, chain_control
 from courselib.demos.frame import Demo, Scene, View
+from courselib.demos.models import Model
 from courselib.demos.shared import MOST_NUMBERED, counted, in_brackets, kind_of, listed, portrait, presets
 from courselib.inputs import exact_number
 from courselib.labelled import Matrix
@@ -20,7 +21,7 @@ from courselib.plots.style import number
 MOST_REACHED = 40  # states
 
 
-def chain_editor(chain: MarkovChain | None = None, **settings: Any) -> Demo:
+def chain_editor(chain: Model | None = None, **settings: Any) -> Demo:
     """Edit a matrix, and watch its diagram, classes, period and stationary distributions follow.
 
     Drag a slider or type a fraction: the rest of the row rebalances. The demo's `chain` is the result, exact.
@@ -57,7 +58,7 @@ def editor_scene(model: Any) -> Scene:
     return Scene({"chain": chain_control(model)}, view)
 
 
-def reachability(chain: MarkovChain | None = None, **settings: Any) -> Demo:
+def reachability(chain: Model | None = None, **settings: Any) -> Demo:
     """Compare where a chain can be within l steps, M_l, with where it can be after exactly l steps, A^l.
 
     The control is `length`, the l.
@@ -108,7 +109,7 @@ def reachability_scene(model: Any) -> Scene:
     return Scene({"length": Clock("Length l", 1, 0, longest, 800), "chain": source}, view)
 
 
-def spectrum(chain: MarkovChain | None = None, **settings: Any) -> Demo:
+def spectrum(chain: Model | None = None, **settings: Any) -> Demo:
     """Make a chain stay put with probability s, and watch its eigenvalues leave the unit circle.
 
     The control is `stay`, the s in (1 - s) A + s I.

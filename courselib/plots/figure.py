@@ -22,6 +22,8 @@ from courselib.plots.style import FONT_SIZE, PAPER, text_width
 
 PIXELS = 100  # to the inch
 POINTS = 72 / PIXELS  # to the pixel
+FLAT, BLENDS = 24, 72  # colours in a stored picture: of areas, and of their edges
+CHANNELS = np.array([1 << 16, 1 << 8, 1])  # packs a colour into one number
 
 
 class Plot(Protocol):
@@ -66,7 +68,7 @@ def paint(panel: Panel, ax: Axes) -> None:
     width, height = np.array(ax.bbox.size) * PIXELS / ax.figure.dpi
     scale = width / np.ptp(ax.get_xlim()) if panel.bare else 1
     keys = []
-    for order, mark in enumerate(panel.all_marks()):
+    for order, mark in enumerate(panel.fit_cells(panel.all_marks(), min(width, height))):
         artist = _artist(mark, ax, scale, panel.bare)
         artist.set(zorder=2 + order / 1e6, in_layout=False)
         if getattr(mark, "label", ""):
@@ -84,9 +86,22 @@ def picture_bundle(figure: Figure, alt: str, sharpness: float = 1) -> tuple[dict
     drawn, small = io.BytesIO(), io.BytesIO()
     figure.savefig(drawn, format="png", dpi=PIXELS * sharpness, pil_kwargs={"compress_level": 0})
     image = Image.open(drawn).convert("RGB")
-    image.quantize(96, Image.Quantize.MAXCOVERAGE).save(small, "png", optimize=True)
+    _in_few_colours(image).save(small, "png", optimize=True)
     details = {"alt": alt, "width": round(image.width / sharpness)}
     return {"image/png": base64.b64encode(small.getvalue()).decode()}, {"image/png": details}
+
+
+def _in_few_colours(image: Image.Image) -> Image.Image:
+    """The commonest colours stay exact, as quantising alone would merge the states' pale fills."""
+    reduced, pixels = image.quantize(BLENDS, Image.Quantize.MAXCOVERAGE), np.asarray(image)
+    palette, packed = reduced.getpalette() or [], pixels @ CHANNELS
+    indices = np.array(reduced)
+    for _, flat in sorted(image.getcolors(packed.size) or [], reverse=True)[:FLAT]:
+        indices[packed == flat @ CHANNELS] = len(palette) // 3
+        palette += cast(tuple, flat)
+    reduced = Image.fromarray(indices)
+    reduced.putpalette(palette)
+    return reduced
 
 
 def _show_once(ax: Axes, **_: object) -> tuple[dict, dict]:

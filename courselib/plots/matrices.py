@@ -13,7 +13,7 @@ from courselib.inputs.numbers import has_symbols
 from courselib.labelled import Matrix
 from courselib.plots.figure import plot
 from courselib.plots.panel import Axis, Panel
-from courselib.plots.reading import numeric, require_whole_matrix
+from courselib.plots.reading import closed_periods, numeric, require_whole_matrix
 from courselib.plots.style import BLUE, GREY, ORANGE, number
 
 MOST_CELLS, MOST_RULED, MOST_NUMBERS = 60, 30, 8  # along one side
@@ -123,5 +123,5 @@ def split_spectrum(chain: MarkovChain) -> tuple[np.ndarray, np.ndarray]:
     require_whole_matrix(chain)
     chain = numeric(chain)
     eigenvalues = np.array(chain.eigenvalues(), dtype=complex).round(12)
-    count = sum(chain.periods[members[0]] for members in chain.closed_classes)
+    count = sum(closed_periods(chain))
     return eigenvalues[:count], eigenvalues[count:]

@@ -1,7 +1,7 @@
 """A picture as plain data: two axes and a list of marks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from courselib.plots.style import FONT_SIZE, GREY, INK, short, text_width
 
 MOST_NAMES = 30  # along one axis
+LEGIBLE = 7  # the smallest type, in pixels
 
 
 @dataclass
@@ -142,6 +143,15 @@ class Panel:
         margin = max(abs(ends[0]) / 10, 0.5) if flat else 0 if self.square else 0.035 * length
         ends += (-margin, margin)
         return tuple(10**ends if axis.log else ends)
+
+    def fit_cells(self, marks: list[Mark], width: float) -> list[Mark]:
+        """Shrink a matrix's numbers to their cells at this width. Illegible ones are left off."""
+        texts = [mark for mark in marks if isinstance(mark, Text)]
+        if not (texts and self.square and len(self.x.names)):
+            return marks
+        scale = min(1, width / len(self.x.names) / max(text_width(each.text, each.size) for each in texts))
+        fitted = [replace(each, size=each.size * scale) for each in texts if each.size * scale >= LEGIBLE]
+        return [mark for mark in marks if not isinstance(mark, Text)] + [*fitted]
 
     def all_marks(self) -> list[Mark]:
         """The marks in drawing order, then the rules, stretched across the panel."""

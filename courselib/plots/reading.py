@@ -61,6 +61,12 @@ def positions_of(chain: MarkovChain, visited: Iterable[Hashable]) -> list[int]:
     return list(map(chain.states.position, visited))
 
 
+def closed_periods(chain: MarkovChain) -> list[int]:
+    """The period of each closed class."""
+    periods = chain.periods
+    return [periods[members[0]] for members in chain.closed_classes]
+
+
 def distributions(chain: MarkovChain, initial: Any, steps: int) -> Iterator[np.ndarray]:
     """p, p A, ..., p A^steps in floats."""
     chain = numeric(chain)

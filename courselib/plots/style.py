@@ -29,9 +29,16 @@ def colour(position: int) -> str:
 
 
 def short(label: object, most: int = 20) -> str:
-    """A label on one line, cut short if it is long."""
-    text = " ".join(str(label).splitlines())
-    return text if len(text) <= most else text[: most - 1] + "…"
+    """A label on one line. A long one loses its middle, as names often differ only at the end.
+
+    >>> short("waiting at counter number 12"), short(("dry", "dry", "wet"))
+    ('waiting at…number 12', '(dry, dry, wet)')
+    """
+    text = str(label)
+    if len(text) > most and isinstance(label, tuple):
+        text = f"({', '.join(map(str, label))})"
+    text = " ".join(text.splitlines())
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
 
 
 def number(value: Any) -> str:

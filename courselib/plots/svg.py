@@ -1,12 +1,13 @@
 """Paint a panel as SVG. This takes a millisecond or two where matplotlib takes a hundred."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from courselib.plots.panel import Axis, Dots, Line, Mark, Panel, Shapes, Text
-from courselib.plots.style import FONT_SIZE, GREY, INK, PAPER, text_width
+from courselib.plots.style import FONT_SIZE, GREY, INK, PAPER, short, text_width
 from courselib.text import as_html
 
 THEMED = {INK: "currentColor", PAPER: "var(--jp-layout-color0,#fff)"}
@@ -20,6 +21,7 @@ SHIFTED = {
 }
 ROW = FONT_SIZE + 5  # the height of a line of text
 SMALL = FONT_SIZE - 1
+LEGEND_LETTERS = (40, 20, 14, 10, 7)
 FAR = 9999  # pixels: a point off the chart is drawn no further off than this
 
 Place = Callable[[np.ndarray], np.ndarray]  # from data to pixels
@@ -29,7 +31,10 @@ def paint(panel: Panel, width: float, height: float, indent: float = 0) -> str:
     """The SVG elements of a panel that fills a box of this size, with its y axis at least `indent` in."""
     marks = panel.all_marks()
     spans = np.array([panel.span(0), panel.span(1)])
-    legend, rows = _legend(marks, width)
+    for letters in LEGEND_LETTERS:  # long names give way before the plot does
+        legend, rows = _legend(marks, width, letters)
+        if ROW * rows <= height / 3:
+            break
     top = ROW * (rows + bool(panel.title)) + 4
     left, bottom, right = (0, 0, 0) if panel.bare else _margins(panel, width, height, indent)
     room = np.maximum([width - left - right, height - top - bottom], 20.0)
@@ -49,7 +54,7 @@ def paint(panel: Panel, width: float, height: float, indent: float = 0) -> str:
         return np.clip((straighten(points) - (low[0], high[1])) / (high - low) * size * (1, -1), -FAR, FAR)
 
     scale = size[0] / (high - low)[0] if panel.bare else 1
-    drawn = "".join(_element(mark, place, scale) for mark in marks)
+    drawn = "".join(_element(mark, place, scale) for mark in panel.fit_cells(marks, size[0]))
     axes = "" if panel.bare else _axes(panel, spans, place, size, left, bottom)
     heading = _text(0, ROW / 2 + 1, panel.title, FONT_SIZE + 1, 'font-weight="600"')
     half = 0.6 * text_width(panel.title)
@@ -98,13 +103,14 @@ def _text(x: float, y: float, text: str, size: float = SMALL, attributes: str = 
     return f'<text x="{x:.1f}" y="{y + 0.35 * size:.1f}" font-size="{size:.1f}" {attributes}>{safe}</text>'
 
 
-def _legend(marks: list[Mark], width: float) -> tuple[str, int]:
+def _legend(marks: list[Mark], width: float, letters: int) -> tuple[str, int]:
     """Centred rows of keys, and how many rows there are."""
     rows: list[tuple[str, float]] = []
     for mark in marks:
         if isinstance(mark, Text) or not mark.label:
             continue
-        length = 30 + text_width(mark.label, SMALL)
+        label = short(mark.label, letters)
+        length = 30 + text_width(label, SMALL)
         keys, x = rows.pop() if rows and rows[-1][1] + length <= width else ("", 0)
         sample: Mark = Line(
             np.array([[x, 0], [x + 16, 0]]), mark.colour, width=3, dashed=getattr(mark, "dashed", False)
@@ -113,7 +119,7 @@ def _legend(marks: list[Mark], width: float) -> tuple[str, int]:
             sample = Dots(np.array([[x + 10, 0]]), mark.colour, width=8)
         elif isinstance(mark, Shapes):
             sample = Line(sample.points, mark.colour, width=10, opacity=mark.opacity)
-        keys += _element(sample, np.asarray, 1) + _text(x + 20, 0, mark.label, SMALL, 'text-anchor="start"')
+        keys += _element(sample, np.asarray, 1) + _text(x + 20, 0, label, SMALL, 'text-anchor="start"')
         rows.append((keys, x + length))
     placed = (
         f'<g transform="translate({(width - length) / 2 + 8:.0f} {ROW * (row + 0.5):.0f})">{keys}</g>'
@@ -144,13 +150,17 @@ def _widest(axis: Axis, room: float) -> float:
 def _ticks(axis: Axis, span: np.ndarray, room: float, spacing: float) -> dict:
     if len(axis.names):
         return axis.named_ticks(room)
-    low, high = np.sort(np.log10(span) if axis.log else span)
-    whole = axis.whole or axis.log
-    locator = MaxNLocator(max(int(room / spacing), 2), integer=whole, steps=[1, 2, 5, 10], min_n_ticks=1)
-    inside = [at for at in np.asarray(locator.tick_values(low, high)).tolist() if low <= at <= high]
+    low, high = sorted((np.log10(span) if axis.log else span).tolist())
+    inside = _round_numbers(low, high, max(int(room / spacing), 2), axis.whole or axis.log)
     if axis.log:
         return {10**at: "10" + f"{at:g}".translate(SUPERSCRIPT) if at else "1" for at in inside}
     return {at: f"{at + 0.0:.6g}".replace("-", "−") for at in inside}
+
+
+@lru_cache(maxsize=64)  # most moves leave the axes as they were
+def _round_numbers(low: float, high: float, most: int, whole: bool) -> list[float]:
+    locator = MaxNLocator(most, integer=whole, steps=[1, 2, 5, 10], min_n_ticks=1)
+    return [at for at in np.asarray(locator.tick_values(low, high)).tolist() if low <= at <= high]
 
 
 def _axes(panel: Panel, spans: np.ndarray, place: Place, size: np.ndarray, left: float, bottom: float) -> str:
@@ -167,7 +177,12 @@ def _axes(panel: Panel, spans: np.ndarray, place: Place, size: np.ndarray, left:
     for x, name in zip(xs, across.values(), strict=True):
         slant = f'text-anchor="end" transform="rotate(-40 {x:.0f} {height + 12:.0f})"' if slanted else ""
         parts.append(_text(x, height + 12, name, SMALL, slant))
-    parts += [_text(-5, y, name, SMALL, 'text-anchor="end"') for y, name in zip(ys, up.values(), strict=True)]
+    # The margin is fixed, so long numbers shrink to stay clear of the label.
+    widest = max((text_width(name, SMALL) for name in up.values()), default=1) or 1
+    fitted = SMALL * min(1, (left - ROW * bool(panel.y.label) - 2) / widest)
+    parts += [
+        _text(-5, y, name, fitted, 'text-anchor="end"') for y, name in zip(ys, up.values(), strict=True)
+    ]
     parts.append(_text(width / 2, height + bottom - ROW / 2, panel.x.label, FONT_SIZE))
     parts.append(_text(-height / 2, ROW / 2 - left, panel.y.label, FONT_SIZE, 'transform="rotate(-90)"'))
     return "".join(parts)

@@ -7,7 +7,6 @@ from courselib import demos
 
 AWKWARD = "<b>&$_%"
 PATIENCE = 60_000  # milliseconds
-DRAWN = [name for name in demos.__all__ if name != "drill"]
 
 
 def notebook(folder, *sources):
@@ -70,11 +69,12 @@ def test_dragging_typing_and_playing_change_the_picture(open_lab, tmp_path):
 
 
 def test_every_demo_fits_its_box_without_scrolling(open_lab, tmp_path):
-    lab = open_lab(notebook(tmp_path, *(f"demos.{name}()" for name in DRAWN)), width=1366)
+    lab = open_lab(notebook(tmp_path, *(f"demos.{name}()" for name in demos.__all__)), width=1366)
     lab.run_all()
     shown = lab.page.locator(".courselib-demo")
-    expect(shown).to_have_count(len(DRAWN), timeout=PATIENCE)
-    for name, demo in zip(DRAWN, shown.all(), strict=True):
+    expect(shown).to_have_count(len(demos.__all__), timeout=PATIENCE)
+    for name, demo in zip(demos.__all__, shown.all(), strict=True):
+        demo.scroll_into_view_if_needed()
         box = demo.bounding_box()
         assert box["width"] <= 900 and 300 < box["height"] <= 440, name
         for part in demo.locator(".courselib-controls, .courselib-words").all():

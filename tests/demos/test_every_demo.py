@@ -16,10 +16,9 @@ from ipywidgets.widgets.widget import _instances as open_widgets
 from scipy import sparse
 
 from courselib import MarkovChain, ModelError, RewardProcess, demos, examples
-from courselib.demos.frame import Demo
+from courselib.demos.dashboard import CHAIN_VIEWS, PROCESS_VIEWS
 from courselib.demos.view import View
 
-DRAWN = [name for name in demos.__all__ if name != "drill"]
 ON_PROCESSES = ["discount", "contraction"]
 SLIDERS = widgets.IntSlider | widgets.FloatSlider | widgets.FloatLogSlider
 AWKWARD = "<b>&$_%"
@@ -74,13 +73,14 @@ def assert_sound(demo):
     assert 20 < len(demo.view.words) <= 300  # four lines
     try:
         fresh = demo.scene.view(**demo.values)
+        fresh.words += f" {demo.scene.note}".rstrip()
     except ModelError as error:
         fresh = View([], str(error))
     assert demo.screen.value == fresh.as_html()
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", DRAWN)
+@pytest.mark.parametrize("name", demos.__all__)
 def test_every_position_of_every_control_in_every_preset_shows_the_right_numbers(name):
     demo, pictures = getattr(demos, name)(), set()
     for preset in range(len(demo.presets.options)):
@@ -98,7 +98,7 @@ def test_every_position_of_every_control_in_every_preset_shows_the_right_numbers
 def test_every_view_of_a_hard_model_is_sound_at_every_position(kind):
     chain = HARD_CHAINS[kind]
     demo = demos.explore(RewardProcess(chain, [1] + [0] * (len(chain) - 1), "1/2"))
-    assert len(demo.presets.options) == len(ORACLES)
+    assert len(demo.presets.options) == len(CHAIN_VIEWS) + len(PROCESS_VIEWS)
     for view in range(len(demo.presets.options)):
         demo.presets.index = view
         assert_sound(demo)
@@ -117,7 +117,7 @@ def test_a_demo_opens_on_the_users_own_model_and_shows_its_names_as_typed(name):
     assert not any("<b>" in part.value for part in parts(demo) if isinstance(part, widgets.HTML))
 
 
-@pytest.mark.parametrize("name", [*ORACLES, "explore"])
+@pytest.mark.parametrize("name", [name for name in demos.__all__ if name != "text_order"])
 def test_the_wrong_kind_of_model_is_refused(name):
     with pytest.raises(ModelError, match="needs a (MarkovChain|RewardProcess)"):
         getattr(demos, name)("weather")
@@ -128,15 +128,14 @@ def test_two_copies_share_no_widget(name):
     one, other = (getattr(demos, name)() for _ in range(2))
     assert isinstance(one, widgets.Widget)
     assert not set(parts(one)) & set(parts(other))
-    if isinstance(one, Demo):
-        shown = other.screen.value
-        for _ in sweep(one):
-            pass
-        assert other.screen.value == other.scene.view(**other.values).as_html() == shown
+    shown = other.screen.value
+    for _ in sweep(one):
+        pass
+    assert other.screen.value == other.scene.view(**other.values).as_html() == shown
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", DRAWN)
+@pytest.mark.parametrize("name", demos.__all__)
 def test_a_demo_has_labelled_controls_and_carries_a_small_still_with_alt_text(name):
     demo, figures = getattr(demos, name)(), plt.get_fignums()
     data, metadata = demo._repr_mimebundle_()
@@ -152,7 +151,7 @@ def test_a_demo_has_labelled_controls_and_carries_a_small_still_with_alt_text(na
     )
 
 
-@pytest.mark.parametrize("name", DRAWN)
+@pytest.mark.parametrize("name", demos.__all__)
 def test_changing_presets_and_closing_leave_no_widget_open(name):
     before = set(open_widgets)
     demo = getattr(demos, name)()
@@ -163,7 +162,7 @@ def test_changing_presets_and_closing_leave_no_widget_open(name):
 
 
 def test_a_thousand_moves_leak_no_figure_widget_or_memory():
-    opened = [getattr(demos, name)() for name in DRAWN]
+    opened = [getattr(demos, name)() for name in demos.__all__]
     sliders = [
         [part for part in parts(demo) if isinstance(part, widgets.IntSlider | widgets.FloatSlider)]
         for demo in opened

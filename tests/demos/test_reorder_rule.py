@@ -77,7 +77,7 @@ def test_the_name_of_a_rule_stays_text():
     [
         ({}, "1 to 6 rules"),
         (dict.fromkeys(range(7), (1, 0)), "1 to 6 rules"),
-        (examples.weather(), "needs a RewardProcess"),
+        ("refill", "needs a MarkovChain, a RewardProcess, or a dict"),
         ({"small": (1, 0), "large": (2, 0, 0)}, "'small' and 'large' have different states"),
         ({"greedy": (5, 0)}, "does not fit"),
     ],

@@ -1,3 +1,5 @@
+import base64
+import io
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -7,6 +9,8 @@ import pytest
 import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.colors import to_rgb
+from PIL import Image
 from scipy import sparse
 
 from courselib import MarkovChain, ModelError, examples, plots
@@ -133,3 +137,13 @@ def test_what_cannot_be_drawn_is_refused_with_the_mend(chain, options, mend):
     with pytest.raises(ModelError, match=mend):
         plots.diagram(chain, **options)
     assert plt.get_fignums() == []
+
+
+def test_each_state_keeps_its_own_fill_in_the_stored_picture():
+    ax = MarkovChain(np.full((8, 8), 1 / 8)).draw()
+    data, _ = ax._repr_mimebundle_()
+    image = Image.open(io.BytesIO(base64.b64decode(data["image/png"]))).convert("RGB")
+    areas = np.array([shade for count, shade in image.getcolors() if count > 1000])
+    for position in range(8):
+        fill = 255 * (0.84 + 0.16 * np.array(to_rgb(plots.colour(position))))
+        assert abs(areas - fill).max(axis=1).min() < 2

@@ -20,11 +20,10 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
-from courselib.classroom.serving import OwnKernelOnly
+from courselib.classroom.serving import WIDGET_VIEW, OwnKernelOnly
 
 MOST_SECONDS = 3
 MOST_BYTES = 600_000
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 PICTURES = {"image/png", "image/jpeg", "image/svg+xml"}
 METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},

@@ -11,6 +11,7 @@ dependencies:
   - jupyterlab>=4.4,<5
   - latex2mathml>=3.77,<4
   - matplotlib-base>=3.10,<4  # matplotlib without Qt
+  - mpmath>=1.3,<1.4  # SymPy 1.14's own bound, which conda-forge's package omits
   - nbgrader>=0.9.5,<0.10
   - nbval>=0.11,<0.12
   - numpy>=2.0,<3

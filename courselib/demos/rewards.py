@@ -51,7 +51,9 @@ def discount_scene(model: Model) -> Scene:
     step = 10.0 ** (np.floor(np.log10(reach)) - 1)
     end = float(np.ceil(reach / step / 5) * 10 * step)
     editable = zip(model.states, own, strict=True) if len(own) <= MOST_EDITED else ()
-    sliders = {state: slider(f"R({state})", reward, -end, end, float(step)) for state, reward in editable}
+    sliders = {
+        state: slider(_reward_name(state), reward, -end, end, float(step)) for state, reward in editable
+    }
 
     @lru_cache(maxsize=1)
     def against_gamma(chain: MarkovChain, rewards: tuple) -> Panel:
@@ -104,6 +106,10 @@ def _read(model: Model) -> tuple[np.ndarray, str, Any, str]:
         (process.expected_rewards, "now") if process.rewards is None else (process.rewards, process.paid)
     )
     return rewards.to_numpy(), paid, slider("Discount γ", float(process.gamma), 0, 1, 0.01), note
+
+
+def _reward_name(state: Any) -> str:
+    return f"R{short(state, 12)}" if isinstance(state, tuple) else f"R({state})"
 
 
 def _ranking(values: dict) -> str:

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
+from sympy import Rational
 
 from courselib.chain import MarkovChain
 from courselib.errors import ModelError
@@ -52,9 +53,7 @@ def diagram(
     require_size(chain, MOST_STATES, "A diagram", "Use plots.pattern(chain) to see which steps are possible.")
     entries = chain.matrix.to_numpy() if chain.is_sparse else chain.matrix.entries
     steps = {(i, j): entry for (i, j), entry in np.ndenumerate(entries) if entry != 0}
-    labels = {
-        edge: short(number(entry), 32) if len(steps) <= MOST_LABELS else "" for edge, entry in steps.items()
-    }
+    labels = _labels(steps) if len(steps) <= MOST_LABELS else dict.fromkeys(steps, "")
     titles = [
         "\n".join(textwrap.wrap(short(state, 48), 10, break_long_words=False, break_on_hyphens=False))
         for state in chain.states
@@ -103,6 +102,15 @@ def diagram(
     for edge, at in layout.labels.items():
         panel.text(at.real, at.imag, labels[edge], size=TYPE)
     return panel
+
+
+def _labels(steps: dict) -> dict:
+    """Each probability as text. If some are written as decimals, and all can be exactly, then all are."""
+    labels = {edge: short(number(entry), 32) for edge, entry in steps.items()}
+    all_end = all(isinstance(entry, Rational) and 1000 % entry.q == 0 for entry in steps.values())
+    if all_end and any("." in label for label in labels.values()):
+        return {edge: number(float(entry)) for edge, entry in steps.items()}
+    return labels
 
 
 def _spots(chain: MarkovChain, positions: Mapping | None, edges: list) -> tuple[complex, ...]:

@@ -37,6 +37,9 @@ def short(label: object, most: int = 20) -> str:
     text = str(label)
     if len(text) > most and isinstance(label, tuple):
         text = f"({', '.join(map(str, label))})"
+        if len(text) > most and (letters := (most - 1) // len(label) - 1) > 0:  # every part counts alike
+            parts = (short(part, letters) if letters > 2 else str(part)[:letters] for part in label)
+            text = f"({','.join(parts)})"
     text = " ".join(text.splitlines())
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
 

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from itertools import product
 from xml.etree import ElementTree
 
 import numpy as np
@@ -80,8 +81,8 @@ def test_of_many_absorbing_states_the_likely_ends_are_shown():
     assert "ends in 11 with probability 0.75, 10 with probability 0.25" in words
 
 
-@pytest.mark.parametrize("states", [COUNTERS, [("dry", "wet", "dry", day) for day in range(8)]])
-def test_long_names_that_differ_at_the_end_can_be_told_apart(states):
+@pytest.mark.parametrize("states", [COUNTERS, list(product(["dry", "wet"], repeat=3))])
+def test_long_names_and_tuples_can_be_told_apart(states):
     demo = demos.discount(MarkovChain(QUEUE.matrix.to_numpy(), states))
     assert len(set(re.search(r"ranks (.*?)\. ", demo.view.words)[1].split(" > "))) == 8
     assert len({row.children[0].value for row in demo.controls["rewards"].children}) == 8

@@ -147,3 +147,8 @@ def test_each_state_keeps_its_own_fill_in_the_stored_picture():
     for position in range(8):
         fill = 255 * (0.84 + 0.16 * np.array(to_rgb(plots.colour(position))))
         assert abs(areas - fill).max(axis=1).min() < 2
+
+
+def test_a_matrix_typed_in_decimals_is_labelled_in_decimals_throughout():
+    ax = MarkovChain([["0.85", "0.15"], ["0.2", "0.8"]], ["a", "b"]).draw()
+    assert sorted(text.get_text() for text in ax.texts) == ["0.15", "0.2", "0.8", "0.85", "a", "b"]

@@ -1,6 +1,6 @@
 """How fast `fit` is beside collections.Counter, and how its time and memory grow.
 
-Usage: python benchmarks/fitting.py
+Usage: python -m benchmarks.fitting
 """
 
 import time

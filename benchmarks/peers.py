@@ -18,9 +18,9 @@ import quantecon
 import stormpy
 import sympy
 import sympy.stats
-from models import dense_matrix, exact_rows, rng, sparse_matrix
 from scipy.sparse import csr_matrix
 
+from benchmarks.models import dense_matrix, exact_rows, rng, sparse_matrix
 from courselib import MarkovChain, RewardProcess, examples
 
 SECONDS_A_ROW = 4

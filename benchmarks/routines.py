@@ -8,9 +8,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from models import dense_matrix, exact_rows, sparse_matrix
 from scipy.sparse import diags_array, issparse
 
+from benchmarks.models import dense_matrix, exact_rows, sparse_matrix
 from courselib import MarkovChain, ModelError, RewardProcess
 
 COLUMNS = [

@@ -148,6 +148,10 @@ class RewardProcess:
         """The same chain and rewards, with another discount."""
         return _build(self._chain, self._payments, gamma)
 
+    def with_chain(self, chain: Any) -> "RewardProcess":
+        """The same rewards and discount, on another chain with the same states."""
+        return _build(_as_chain(chain, self.states), self._payments, self._gamma)
+
     def to_exact(self) -> "RewardProcess":
         return self if self.is_exact else _build(self._chain.to_exact(), self._payments, self._gamma)
 
@@ -301,8 +305,9 @@ class RewardProcess:
         return recurrent
 
 
-def _as_chain(chain: Any) -> MarkovChain:
-    return chain if isinstance(chain, MarkovChain) else MarkovChain(chain)
+def _as_chain(chain: Any, states: States | None = None) -> MarkovChain:
+    ready = isinstance(chain, MarkovChain) and states in (None, chain.states)
+    return chain if ready else MarkovChain(chain, states)
 
 
 def _build(chain: MarkovChain, payments: Payments, gamma: Any) -> RewardProcess:

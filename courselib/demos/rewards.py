@@ -1,5 +1,6 @@
 """Demos of reward processes: the discount, and value iteration."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
@@ -35,7 +36,7 @@ PROCESSES = {
 def discount(process: Model | None = None, **settings: Any) -> Demo:
     """Move gamma and the rewards, and watch the values and the ranking of the states change.
 
-    The controls are `gamma` and `rewards`. Rewards on transitions become each state's expected reward.
+    The controls are `gamma` and `rewards`. Rewards on transitions have no sliders.
 
     Examples
     --------
@@ -46,23 +47,21 @@ def discount(process: Model | None = None, **settings: Any) -> Demo:
 
 
 def discount_scene(model: Model) -> Scene:
-    own, paid, gamma_slider, note = _read(model)
-    reach = abs(own).max() or 1
+    own, on, gamma_slider, note = _read(model)
+    reach = abs(own).max(initial=0) or 1
     step = 10.0 ** (np.floor(np.log10(reach)) - 1)
     end = float(np.ceil(reach / step / 5) * 10 * step)
-    editable = zip(model.states, own, strict=True) if len(own) <= MOST_EDITED else ()
+    editable = zip(model.states, own, strict=True) if 0 < len(own) <= MOST_EDITED else ()
     sliders = {
         state: slider(_reward_name(state), reward, -end, end, float(step)) for state, reward in editable
     }
 
     @lru_cache(maxsize=1)
     def against_gamma(chain: MarkovChain, rewards: tuple) -> Panel:
-        return plots.values.panel(
-            RewardProcess(chain.to_numeric(), rewards or own, 0, paid=paid), scaled=True
-        )
+        return plots.values.panel(on(chain, rewards, 0), scaled=True)
 
     def view(gamma: float, rewards: tuple, chain: MarkovChain) -> View:
-        process = RewardProcess(chain.to_numeric(), rewards or own, gamma, paid=paid)
+        process = on(chain, rewards, gamma)
         lines = []
         if len(chain) <= MOST_DENSE:  # the curves take a solve for each of many gammas
             some = f" ({len(PALETTE)} of {len(chain)} states)" * (len(chain) > len(PALETTE))
@@ -95,17 +94,27 @@ def discount_scene(model: Model) -> Scene:
     return Scene(controls, view, "" if sliders else note)  # sliders show the rewards themselves
 
 
-def _read(model: Model) -> tuple[np.ndarray, str, Any, str]:
-    """The rewards by state, when they are paid, a slider for gamma, and a note on any that were chosen."""
+def _read(model: Model) -> tuple[np.ndarray, Callable[..., RewardProcess], Any, str]:
+    """The rewards by state, the process at any position of the controls, a slider for gamma, and a note."""
     process = process_of(model)
     note = f"The chain is paid 1 in {short(model.states[-1])}." if isinstance(model, MarkovChain) else ""
-    if any(map(has_symbols, process.rewards or process.expected_rewards)):
+    if any(map(has_symbols, process.rewards or _even(process).expected_rewards)):
         process, values = with_numbers(process)
         note = f"The rewards are those at {values}."
-    rewards, paid = (
-        (process.expected_rewards, "now") if process.rewards is None else (process.rewards, process.paid)
-    )
-    return rewards.to_numpy(), paid, slider("Discount γ", float(process.gamma), 0, 1, 0.01), note
+    own = np.empty(0) if process.rewards is None else process.rewards.to_numpy()
+
+    def on(chain: MarkovChain, rewards: tuple, gamma: float) -> RewardProcess:
+        if process.rewards is None:
+            return process.with_chain(chain.to_numeric()).with_gamma(gamma)
+        return RewardProcess(chain.to_numeric(), rewards or own, gamma, paid=process.paid)
+
+    return own, on, slider("Discount γ", float(process.gamma), 0, 1, 0.01), note
+
+
+def _even(process: RewardProcess) -> RewardProcess:
+    """The process with every arrow present, so that each transition's reward shows in r."""
+    size = len(process.states)
+    return process.with_chain(np.full((size, size), 1 / size)) if process.is_exact else process
 
 
 def _reward_name(state: Any) -> str:
@@ -124,7 +133,6 @@ def contraction(process: Model | None = None, **settings: Any) -> Demo:
     """Step through value iteration: the iterates, their error and its bound, and the shrinking max-norm ball.
 
     The controls are `step`, `gamma`, `epsilon` and `guess` ("zero", "rewards", "too high" or "mixed").
-    Rewards on transitions become each state's expected reward, which stays put as the matrix is edited.
 
     Examples
     --------
@@ -135,12 +143,12 @@ def contraction(process: Model | None = None, **settings: Any) -> Demo:
 
 
 def contraction_scene(model: Model, rewards: tuple = ()) -> Scene:
-    own, paid, gamma_slider, note = _read(model)
+    _, on, gamma_slider, note = _read(model)
 
     @lru_cache(maxsize=1)
     def run(chain: MarkovChain, gamma: float, epsilon: float, guess: str) -> tuple:
         """All that does not depend on the step."""
-        process = RewardProcess(chain.to_numeric(), rewards or own, gamma, paid=paid)
+        process = on(chain, rewards, gamma)
         r = process.expected_rewards.to_numpy()
         high = 1.25 * (abs(r).max() or 1) / (1 - gamma if gamma < 1 else 1)  # above every value
         first = dict(zip(GUESSES, (0 * r, r, high + 0 * r, high * (-1.0) ** np.arange(len(r))), strict=True))[

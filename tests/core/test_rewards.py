@@ -169,3 +169,9 @@ def test_a_numeric_process_stays_numeric():
 def test_a_large_chain_takes_a_few_whole_number_transition_rewards():
     chain = MarkovChain(np.full((600, 600), 1 / 600))
     assert RewardProcess.with_transition_rewards(chain, {0: {1: 600}}, 0).values()[0] == pytest.approx(1)
+
+
+def test_another_chain_is_matched_to_the_rewards_by_state():
+    swapped = MarkovChain({"wet": {"wet": 1}, "dry": {"wet": 1}})
+    process = RewardProcess(WEATHER, [5, 1], "1/2").with_chain(swapped)
+    assert process.values() == {"dry": 6, "wet": 2}

@@ -115,3 +115,13 @@ def test_long_numbers_on_an_axis_shrink_to_its_margin():
 def test_a_demo_without_data_loads_no_pandas():
     program = "import sys; from courselib import demos; demos.explore(); sys.exit('pandas' in sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_rewards_on_transitions_follow_the_edited_matrix():
+    fares = RewardProcess.with_transition_rewards(examples.weather(), [[0, 4], [0, 0]], 0)
+    discount, contraction = demos.discount(fares), demos.contraction(fares)
+    assert "V = (1, 0)" in discount.view.words
+    for demo in discount, contraction:
+        demo.controls["chain"].sliders[0, 1].value = 0.75
+    assert "V = (3, 0)" in discount.view.words
+    assert "the error is 3," in contraction.view.words

@@ -4,7 +4,7 @@ The intervals are measured in whole ticks, so a seed gives the same path on ever
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -57,16 +57,15 @@ class Sampler:
         picked[unsure] = self.columns[self.edges.searchsorted(points[unsure], side="right")]
         return picked
 
-    def stepper(self) -> Callable[[int, int], int]:
-        """`pick` for one row and one draw, without the cost of a NumPy call."""
+    def walk(self, state: int, ticks: Iterable[int]) -> Iterator[int]:
+        """The states after this one, a draw each: `pick` without the cost of a NumPy call."""
         table, edges, columns, shift = self.table.data, self.edges.data, self.columns.data, self.shift
-
-        def step(row: int, draw: int) -> int:
-            point = (row << BITS) + draw
-            column = table[point >> shift]
-            return column if column >= 0 else columns[bisect_right(edges, point)]
-
-        return step
+        for tick in ticks:
+            point = (state << BITS) + tick
+            state = table[point >> shift]
+            if state < 0:
+                state = columns[bisect_right(edges, point)]
+            yield state
 
 
 def starts(p: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -82,11 +81,11 @@ def paths(chain: Sampler, first: np.ndarray, steps: int, rng: np.random.Generato
         for t in sizes.counted(steps, 10 * len(first), "Simulating"):
             visited[t + 1] = chain.pick(visited[t], rng)
         return visited.T
-    step, batches = chain.stepper(), -(-steps // BATCH)
+    batches = -(-steps // BATCH)
     for job in sizes.counted(len(first) * batches, 100 * BATCH, "Simulating"):
         path, t = visited[:, job // batches], job % batches * BATCH
-        state, batch = int(path[t]), draws(rng, min(BATCH, steps - t)).tolist()
-        path[t + 1 : t + 1 + BATCH] = [state := step(state, draw) for draw in batch]
+        batch = draws(rng, min(BATCH, steps - t)).tolist()
+        path[t + 1 : t + 1 + BATCH] = np.fromiter(chain.walk(int(path[t]), batch), np.int64)
     return visited.T
 
 
@@ -94,11 +93,12 @@ def episodes(
     chain: Sampler, first: np.ndarray, ends: np.ndarray, rng: np.random.Generator
 ) -> Iterator[list[int]]:
     """One path for each first state, up to and including its first state in the mask `ends`."""
-    step, over, stream = chain.stepper(), ends.tolist(), _endless_draws(rng)
+    over, stream = ends.tolist(), _endless_draws(rng)
     for number in sizes.counted(len(first), 100_000, "Simulating"):
-        episode = [state := int(first[number])]
-        while not over[state]:
-            episode.append(state := step(state, next(stream)))
+        episode = [int(first[number])]
+        onward = chain.walk(episode[0], stream)
+        while not over[episode[-1]]:
+            episode.append(next(onward))
         yield episode
 
 

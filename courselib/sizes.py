@@ -1,6 +1,8 @@
 """How large a job may be, and a progress bar for the long ones."""
 
+import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from courselib.errors import ModelError
 
@@ -15,6 +17,8 @@ MULTIPLICATIONS = 10**11
 
 TYPE_FLOATS = "Give the probabilities as floats, which makes a numeric chain."
 USE_FLOATS = "Work in floats instead: call to_numeric() first."
+PATIENCE = 3  # Seconds before a job shows its progress.
+
 IN_BATCHES = "Simulate fewer or shorter paths, or work in batches."
 USE_NUMBERS = "Put numbers in for some symbols with subs(), or use fewer states."
 
@@ -32,4 +36,28 @@ def counted(steps: int, cost: float, job: str) -> Iterator[int]:
         return iter(range(steps))
     from tqdm import tqdm
 
-    return iter(tqdm(range(steps), desc=job, delay=3, leave=False))
+    return iter(tqdm(range(steps), desc=job, delay=PATIENCE, leave=False))
+
+
+@contextmanager
+def clocked(job: str, large: bool) -> Iterator[None]:
+    """Show the time taken so far, if it lasts, for a large job that has no steps to count."""
+    if not large:
+        yield
+        return
+    from tqdm import tqdm
+
+    done = threading.Event()
+
+    def tick() -> None:
+        with tqdm(desc=job, bar_format="{desc}: {elapsed}", delay=PATIENCE, leave=False) as clock:
+            while not done.wait(0.5):
+                clock.update()
+
+    ticker = threading.Thread(target=tick, daemon=True)
+    ticker.start()
+    try:
+        yield
+    finally:
+        done.set()
+        ticker.join()

@@ -44,7 +44,7 @@ def test_a_notebook_that_raises_or_warns_is_left_as_it_was(source, tmp_path):
         ({"text/plain": r"C:\Users\ada\chain.csv"}, 1),
         ({"text/plain": "<Line2D at 0x7f00>"}, 1),
         ({"text/plain": "IntSlider()", WIDGET_VIEW: {"model_id": "1"}}, 1),
-        ({"text/html": "<var>home/work/</var> <img src='data:image/png;base64,A+/tmp/A'>"}, 0),
+        ({"text/html": "<var>home/shop/</var> <img src='data:image/png;base64,A+/tmp/A'>"}, 0),
     ],
 )
 def test_outputs_peculiar_to_one_machine_or_kernel_are_faults(data, count):

@@ -4,6 +4,7 @@ An array is exact (a NumPy array of SymPy objects), dense (floats) or sparse (a 
 `theory` is written once, on the functions here.
 """
 
+from contextlib import AbstractContextManager
 from types import ModuleType
 from typing import Any, TypeAlias
 
@@ -12,7 +13,7 @@ import sympy
 from scipy.sparse import csr_array
 
 from courselib import sizes
-from courselib.arithmetic import exact, numeric, sparse
+from courselib.arithmetic import exact, numeric, sparse, spectra
 
 Array: TypeAlias = Any
 
@@ -67,12 +68,25 @@ def advance(row: Array, A: Array, steps: int) -> Array:
 
 
 def eigenvalues(A: Array) -> list[Any]:
-    return _arithmetic(dense(A)).eigenvalues(dense(A))
+    with _clocked(A):
+        return _arithmetic(dense(A)).eigenvalues(dense(A))
 
 
 def eigenvectors(A: Array) -> tuple[Array, list[Any], Array]:
     """U, the eigenvalues and U^-1. A defective matrix is refused."""
-    return _arithmetic(dense(A)).eigenvectors(dense(A))
+    with _clocked(A):
+        return _arithmetic(dense(A)).eigenvectors(dense(A))
+
+
+def closed_form(rows: Array, A: Array, k: sympy.Expr) -> Array:
+    """rows A^k as formulas in k, for an exact A."""
+    with _clocked(A):
+        return spectra.closed_form(rows, A, k)
+
+
+def _clocked(A: Array) -> AbstractContextManager[None]:
+    large = A.shape[0] > (8 if is_exact(A) else 500) or len(symbols(A)) > 2
+    return sizes.clocked("Finding eigenvalues", large)
 
 
 def frequent_state(A: Array) -> int:

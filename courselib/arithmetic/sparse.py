@@ -154,9 +154,13 @@ class _Core:
         # A flat graph is a few times the square root of its size across.
         if _width(Q) <= max(WIDEST_FOR_LU, 4 * len(leak) ** 0.5):
             try:
-                self.factors = linalg.splu(
-                    self.jumps.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
-                )
+                with sizes.clocked("Factorising", large=len(leak) > 50_000):
+                    self.factors = linalg.splu(
+                        self.jumps.tocsc(),
+                        "MMD_AT_PLUS_A",
+                        diag_pivot_thresh=0,
+                        options={"SymmetricMode": True},
+                    )
             except RuntimeError:
                 raise ModelError(REFUSAL) from None
 

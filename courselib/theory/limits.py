@@ -6,8 +6,18 @@ import numpy as np
 import sympy
 
 from courselib import arithmetic
-from courselib.arithmetic import Array, block, dense, full, identity, multiply, normalised, ratio, tidy
-from courselib.arithmetic.spectra import closed_form
+from courselib.arithmetic import (
+    Array,
+    block,
+    closed_form,
+    dense,
+    full,
+    identity,
+    multiply,
+    normalised,
+    ratio,
+    tidy,
+)
 from courselib.arithmetic.squaring import by_squaring
 from courselib.theory.absorption import exit_probabilities, step_into
 from courselib.theory.structure import Graph

@@ -10,6 +10,7 @@ from sympy.core.relational import Relational
 from courselib.errors import ModelError
 from courselib.inputs.numbers import exact_number, has_symbols
 from courselib.labelled import Assumptions
+from courselib.text import symbol_names
 
 
 def positive(entries: Iterable[sympy.Expr]) -> Assumptions:
@@ -74,10 +75,9 @@ def read_substitutions(values: Any, symbols: Iterable[sympy.Symbol]) -> dict[sym
     if not isinstance(values, Mapping):
         raise ModelError("subs takes a dict from symbols to values, such as {p: '1/2'}.")
     named = {str(symbol): value for symbol, value in values.items()}
-    known = sorted(map(str, symbols))
-    if unknown := sorted(named.keys() - set(known)):
+    if unknown := sorted(named.keys() - set(map(str, symbols))):
         raise ModelError(
-            f"There is no symbol {unknown[0]} here. The symbols are: {', '.join(known) or 'none'}."
+            f"There is no symbol {unknown[0]} here. The symbols are: {symbol_names(symbols) or 'none'}."
         )
     return {
         symbol: exact_number(named[str(symbol)], f"The value for {symbol}")

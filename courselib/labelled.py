@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from courselib import display
 from courselib.arithmetic import Array, dense, is_exact, is_sparse, symbols
 from courselib.errors import ModelError, UnknownState
-from courselib.text import names
+from courselib.text import names, symbol_names
 
 
 class States(tuple):
@@ -99,7 +99,7 @@ class _Labelled:
     def to_numpy(self) -> np.ndarray:
         """The entries as a new array of floats."""
         if found := symbols(self.entries):
-            listed = ", ".join(sorted(map(str, found)))
+            listed = symbol_names(found)
             raise ModelError(f"This is a formula in {listed}. Use to_sympy(), or subs() on the model first.")
         return np.array(dense(self.entries), dtype=float)
 

@@ -17,7 +17,7 @@ from courselib.inputs.numbers import any_symbols, as_exact, as_floats, exact_num
 from courselib.inputs.tables import read_list
 from courselib.labelled import Assumptions, States, Vector
 from courselib.payments import Payments, StatePayments, TransitionPayments
-from courselib.text import names, number_text
+from courselib.text import names, number_text, quantity, symbol_names
 from courselib.theory import discounting, sampling
 
 TRUNCATION = 1e-9
@@ -31,8 +31,7 @@ class Iteration(NamedTuple):
     error_bound: float
 
     def _summary(self) -> str:
-        plural = "s" * (self.iterations != 1)
-        return f"After {self.iterations:,} iteration{plural}, with error bound {self.error_bound:.3g}:"
+        return f"After {quantity(self.iterations, 'iteration')}, with error bound {self.error_bound:.3g}:"
 
     def __repr__(self) -> str:
         return f"{self._summary()}\n{self.values!r}"
@@ -289,7 +288,7 @@ class RewardProcess:
 
     def _require_numbers(self, job: str) -> None:
         if self.symbols:
-            listed = ", ".join(sorted(map(str, self.symbols)))
+            listed = symbol_names(self.symbols)
             raise ModelError(
                 f"{job} needs numbers, gamma included, but found the symbols {listed}. Use subs()."
             )

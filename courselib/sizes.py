@@ -14,11 +14,10 @@ RESULT_ENTRIES = DENSE_STATES**2
 SIMULATED_STEPS = 2 * 10**8
 SEQUENTIAL_STEPS = 10**7
 MULTIPLICATIONS = 10**11
+PATIENCE = 3  # Seconds before a job shows its progress.
 
 TYPE_FLOATS = "Give the probabilities as floats, which makes a numeric chain."
 USE_FLOATS = "Work in floats instead: call to_numeric() first."
-PATIENCE = 3  # Seconds before a job shows its progress.
-
 IN_BATCHES = "Simulate fewer or shorter paths, or work in batches."
 USE_NUMBERS = "Put numbers in for some symbols with subs(), or use fewer states."
 

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import sympy
@@ -19,6 +19,20 @@ def names(states: Sequence[Hashable], most: int = 8) -> str:
     """
     shown = ", ".join(repr(state) for state in states[:most])
     return shown if len(states) <= most else f"{shown} and {len(states) - most:,} more"
+
+
+def symbol_names(symbols: Iterable[sympy.Symbol]) -> str:
+    """List symbols for a message, in the same order on every run."""
+    return ", ".join(sorted(map(str, symbols)))
+
+
+def quantity(count: int, one: str, many: str = "") -> str:
+    """A count with its noun.
+
+    >>> quantity(1, "step"), quantity(1200, "step"), quantity(2, "class", "classes")
+    ('1 step', '1,200 steps', '2 classes')
+    """
+    return f"1 {one}" if count == 1 else f"{count:,} {many or one + 's'}"
 
 
 def as_html(label: object) -> str:

@@ -68,14 +68,16 @@ def advance(row: Array, A: Array, steps: int) -> Array:
 
 
 def eigenvalues(A: Array) -> list[Any]:
+    A = dense(A)
     with _clocked(A):
-        return _arithmetic(dense(A)).eigenvalues(dense(A))
+        return _arithmetic(A).eigenvalues(A)
 
 
 def eigenvectors(A: Array) -> tuple[Array, list[Any], Array]:
     """U, the eigenvalues and U^-1. A defective matrix is refused."""
+    A = dense(A)
     with _clocked(A):
-        return _arithmetic(dense(A)).eigenvectors(dense(A))
+        return _arithmetic(A).eigenvectors(A)
 
 
 def closed_form(rows: Array, A: Array, k: sympy.Expr) -> Array:

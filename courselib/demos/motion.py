@@ -16,7 +16,6 @@ from courselib.demos.models import Model
 from courselib.demos.shared import (
     MOST_DRAWN,
     MOST_NUMBERED,
-    counted,
     in_brackets,
     listed,
     opening_model,
@@ -26,6 +25,7 @@ from courselib.demos.shared import (
 )
 from courselib.labelled import Vector
 from courselib.plots.style import number, short
+from courselib.text import quantity
 
 CROWD, WALK = 1000, 60  # walkers, and steps
 HORIZON = 30
@@ -134,7 +134,7 @@ def prediction_scene(model: Any, initial: Any = None) -> Scene:
         )
         return View(
             [lines, bars],
-            f"After {counted(steps, 'step', 'steps')}, p Aᵏ = ({entries}). In one more step {moves}.",
+            f"After {quantity(steps, 'step', 'steps')}, p Aᵏ = ({entries}). In one more step {moves}.",
             (3, 2),
         )
 

@@ -12,6 +12,7 @@ from courselib.demos.models import chain_of
 from courselib.plots.geometry import ring
 from courselib.plots.panel import Panel
 from courselib.plots.style import alike, short
+from courselib.text import quantity
 
 MOST_NUMBERED = 4  # bars, in a panel too narrow for more numbers
 MOST_DRAWN = 12  # states in a diagram that shares a demo with other panels
@@ -70,10 +71,6 @@ def in_brackets(entries: Iterable) -> str:
     return f"({listed(alike(list(islice(entries, MOST_EDITED + 1))))})"
 
 
-def counted(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"
-
-
 def kind_of(chain: MarkovChain) -> str:
     """A sentence on a chain's classes and period."""
     if chain.is_primitive:
@@ -85,5 +82,5 @@ def kind_of(chain: MarkovChain) -> str:
         "{" + listed((short(state, 14) for state in members), 3) + f"}} with period {periods[members[0]]}"
         for members in closed[:3]
     )
-    classes = counted(len(chain.communicating_classes), "class", "classes")
-    return f"Reducible: {classes}, of which {counted(len(closed), 'is', 'are')} closed: {listed(each, 2)}."
+    classes = quantity(len(chain.communicating_classes), "class", "classes")
+    return f"Reducible: {classes}, of which {quantity(len(closed), 'is', 'are')} closed: {listed(each, 2)}."

@@ -11,12 +11,13 @@ from courselib.demos.controls import Clock, slider
 from courselib.demos.editor import MOST_EDITED, chain_control
 from courselib.demos.frame import Demo, Scene, View
 from courselib.demos.models import Model
-from courselib.demos.shared import MOST_NUMBERED, counted, in_brackets, kind_of, listed, portrait, presets
+from courselib.demos.shared import MOST_NUMBERED, in_brackets, kind_of, listed, portrait, presets
 from courselib.inputs import exact_number
 from courselib.labelled import Matrix
 from courselib.plots.matrices import split_spectrum
 from courselib.plots.reading import require_size, require_whole_matrix
 from courselib.plots.style import number
+from courselib.text import quantity
 
 MOST_REACHED = 40  # states
 
@@ -86,7 +87,7 @@ def reachability_scene(model: Any) -> Scene:
 
     def view(length: int, chain: MarkovChain) -> View:
         within, exactly = patterns(chain)
-        steps = counted(length, "step", "steps")
+        steps = quantity(length, "step", "steps")
         panels = [
             plots.pattern.panel(Matrix(found[length], chain.states, chain.states), title=title)
             for found, title in ((within, f"Mₗ (within {steps})"), (exactly, f"Aˡ (exactly {steps})"))
@@ -135,7 +136,7 @@ def spectrum_scene(model: Any) -> Scene:
         lazy = MarkovChain(matrix * (1 - s) + np.eye(len(chain), dtype=matrix.dtype) * s, chain.states)
         outer, inner = split_spectrum(lazy)
         words = (
-            f"{kind_of(lazy)} {counted(len(outer), 'eigenvalue is', 'eigenvalues are')} on the unit circle."
+            f"{kind_of(lazy)} {quantity(len(outer), 'eigenvalue is', 'eigenvalues are')} on the unit circle."
         )
         if len(inner):
             words += f" The largest modulus inside it is {number(abs(inner).max())}."

@@ -10,7 +10,7 @@ from courselib.chain import MarkovChain
 from courselib.errors import ModelError
 from courselib.files.cells import write_label
 from courselib.files.sheets import MOST_STATES, WORKBOOKS, as_path
-from courselib.text import names
+from courselib.text import names, symbol_names
 
 MOST_BITS = 6000  # Of a denominator, so that the fraction is short enough to be read again.
 
@@ -27,7 +27,7 @@ def write_chain(chain: MarkovChain, path: str | PathLike[str]) -> None:
     way_out = "Save chain.matrix.to_sparse() with scipy.sparse.save_npz."
     sizes.require_at_most(len(chain), MOST_STATES, "rows and columns", way_out)
     if chain.symbols:
-        listed = ", ".join(sorted(map(str, chain.symbols)))
+        listed = symbol_names(chain.symbols)
         raise ModelError(f"A file holds numbers, but the chain has the symbols {listed}. Use subs() first.")
     # Quoted always, so that no reader splits a name at some other separator.
     labels = ['"' + write_label(state).replace('"', '""') + '"' for state in chain.states]

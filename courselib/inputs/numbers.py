@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 import sympy
 
+from courselib.arithmetic import symbols
 from courselib.errors import ModelError
+from courselib.text import symbol_names
 
 FLOATS = (float, np.floating, sympy.Float)
-FLOAT_PRECISION = Fraction(1, 10**15)
+FLOAT_PARTS = 10**15  # A float is trusted to one part in this many.
 DECIMAL = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?0*\d{1,3})?"
 NUMBER_TEXT = re.compile(rf"\s*({DECIMAL})\s*(?:/\s*({DECIMAL})\s*)?(%?)\s*")
 LONGEST_TEXT = 4000
@@ -72,9 +74,8 @@ def simplest_fraction(value: float) -> Fraction:
     if value.is_integer():
         return Fraction(value)
     top, bottom = abs(value).as_integer_ratio()
-    parts = FLOAT_PRECISION.denominator
     # The interval is [a/b, c/d]. Each round takes off the whole part that its ends share, and inverts it.
-    a, b, c, d = top * (parts - 1), bottom * parts, top * (parts + 1), bottom * parts
+    a, b, c, d = top * (FLOAT_PARTS - 1), bottom * FLOAT_PARTS, top * (FLOAT_PARTS + 1), bottom * FLOAT_PARTS
     p, q, earlier_p, earlier_q = 1, 0, 0, 1
     while (ceiling := -(-a // b)) * d > c:
         whole = ceiling - 1
@@ -142,8 +143,8 @@ def as_floats(raw: np.ndarray, where: Where) -> np.ndarray:
 
 def exact_to_floats(exact: np.ndarray) -> np.ndarray:
     if any_symbols(exact):
-        symbols = sorted({str(symbol) for entry in exact.flat for symbol in entry.free_symbols})
-        raise ModelError(f"This needs numbers, but found the symbols {', '.join(symbols)}. Use subs() first.")
+        listed = symbol_names(symbols(exact))
+        raise ModelError(f"This needs numbers, but found the symbols {listed}. Use subs() first.")
     try:
         floats = np.array(
             [x.p / x.q if isinstance(x, sympy.Rational) else x for x in exact.flat], dtype=float

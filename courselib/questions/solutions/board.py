@@ -59,10 +59,6 @@ def named(states: Sequence[Hashable], most: int = 8) -> str:
     return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"1 {one}" if count == 1 else f"{count:,} {many or one + 's'}"
-
-
 def _has_long_numbers(entries: Any) -> bool:
     return any(entry.is_Rational and entry.q > 10**4 for entry in entries.flat)
 

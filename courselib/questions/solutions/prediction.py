@@ -5,8 +5,9 @@ from typing import Any
 import sympy
 
 from courselib.chain import MarkovChain
-from courselib.questions.solutions.board import Board, Solution, counted, maths, named
+from courselib.questions.solutions.board import Board, Solution, maths, named
 from courselib.questions.solutions.notation import add, bracket, equation, sub, tidy
+from courselib.text import quantity
 
 MOST_SINGLE_STEPS = 8
 MOST_SUMS = 12  # lines of products to write out in full
@@ -80,7 +81,7 @@ def _step_by_step(board: Board, row: list[Any], steps: int) -> list[Any]:
             )
         )
     if later:
-        board.step(f"Take {counted(len(later), 'more step')} in the same way")
+        board.step(f"Take {quantity(len(later), 'more step')} in the same way")
         board.show(*later)
     board.step("Check", "The entries of a distribution sum to 1.")
     board.show((board.products([p] for p in row), "1"))

@@ -4,9 +4,9 @@ import math
 from collections.abc import Hashable, Iterator, Sequence
 
 from courselib.chain import MarkovChain
-from courselib.questions.solutions.board import MOST_ENTRIES, Board, Solution, counted, maths, named
+from courselib.questions.solutions.board import MOST_ENTRIES, Board, Solution, maths, named
 from courselib.questions.solutions.notation import equation, state_set, sub
-from courselib.text import as_latex
+from courselib.text import as_latex, quantity
 
 MOST_ARROWS = 16
 
@@ -159,7 +159,7 @@ def _show_cycles(board: Board) -> list[int]:
     for length in sorted(by_length):
         if math.gcd(*lengths) != 1:
             lengths.append(length)
-            board.display(_route(board, by_length[length]), rf"\text{{({counted(length, 'step')})}}")
+            board.display(_route(board, by_length[length]), rf"\text{{({quantity(length, 'step')})}}")
     return lengths
 
 

@@ -5,10 +5,11 @@ from typing import Any
 import sympy
 
 from courselib.inputs import exact_number
-from courselib.questions.solutions.board import Board, Solution, counted, maths, named
+from courselib.questions.solutions.board import Board, Solution, maths, named
 from courselib.questions.solutions.elimination import first_step
 from courselib.questions.solutions.notation import ROUNDED, add, bracket, equation, sub
 from courselib.rewards import RewardProcess
+from courselib.text import quantity
 
 
 def values(process: RewardProcess) -> Solution:
@@ -181,7 +182,7 @@ def _count(board: Board, c: Any, gamma: Any, epsilon: Any, count: int) -> None:
         return
     board.step(
         "Round up, and check",
-        rf"After {counted(count, 'iteration')} the bound on the error is within \(\epsilon\):",
+        rf"After {quantity(count, 'iteration')} the bound on the error is within \(\epsilon\):",
     )
     bound = number((gamma.evalf(30) ** count * c / (1 - gamma)).evalf(30))
     board.display(

@@ -1,17 +1,15 @@
 """What the two topics on absorption share. Both allow for a state that is never absorbed."""
 
 from collections.abc import Hashable
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from courselib.engine.errors import ModelError
 from courselib.markov.chain import MarkovChain
-from courselib.questions.feedback import Judge, Mistake
-from courselib.questions.forms import Layout
-from courselib.questions.judging import first_readable
-from courselib.questions.posing import Mistakes, Topic
+from courselib.questions.feedback import Mistake
+from courselib.questions.judging import Key, NumberJudge
 from courselib.questions.solutions.board import Board, named
 from courselib.questions.solutions.notation import equation
 from courselib.questions.stories import FALSE_ENDS, THREE_STAGES, TWO_STAGES, Dice, Problem, told
@@ -49,26 +47,21 @@ def blocks(chain: MarkovChain) -> tuple[np.ndarray, np.ndarray]:
     return matrix[moving][:, moving], matrix[moving][:, ~moving]
 
 
-def padded(chain: MarkovChain, answer: Any, by_ending: bool) -> list[Any]:
-    """An answer with the absorbing states' entries put in: a time of 0, or a row that is sure of its end."""
-    ends, rows = chain.absorbing_states, iter(answer)
-    settled = {end: [int(end == other) for other in ends] if by_ending else 0 for end in ends}
-    return [settled[state] if state in settled else next(rows) for state in chain.states]
-
-
-def judge(topic: Topic, chain: MarkovChain, answer: Any, mistakes: Mistakes) -> Judge:
+def judges(chain: MarkovChain, key: Key) -> list[NumberJudge]:
     """Judge an answer over the non-absorbing states, or one that has the absorbing states' entries too."""
-    layout = Layout.of(answer)
-    pad = partial(padded, chain, by_ending=bool(layout.columns))
+    ends = chain.absorbing_states
+    # An absorbing state has a time of 0, or a row that is sure of its end.
+    settled = {end: [int(end == other) for other in ends] if key.columns else 0 for end in ends}
 
-    def padded_mistakes() -> list[Mistake]:
-        return [mistake._replace(answer=pad(mistake.answer)) for mistake in mistakes()]
+    def padded(answer: Any) -> list[Any]:
+        rows = iter(answer)
+        return [settled[state] if state in settled else next(rows) for state in chain.states]
 
-    whole = Layout((len(chain), *layout.shape[1:]), chain.states, layout.columns)
-    return first_readable(
-        topic.numbers(answer, layout, mistakes),
-        topic.numbers(pad(answer), whole, padded_mistakes),
-    )
+    def mistakes() -> list[Mistake]:
+        return [mistake._replace(answer=padded(mistake.answer)) for mistake in key.mistakes()]
+
+    whole = replace(key, answer=padded(key.answer), mistakes=mistakes, states=chain.states)
+    return [NumberJudge(key), NumberJudge(whole)]
 
 
 def set_up(board: Board, chain: MarkovChain) -> tuple[Hashable, ...]:

@@ -13,11 +13,11 @@ import numpy as np
 from courselib.engine.errors import ModelError
 from courselib.questions import exercises, plain
 from courselib.questions.exercises import NotCorrect, Parts, normal_id
-from courselib.questions.feedback import Feedback, Judge
+from courselib.questions.feedback import Feedback, Judge, Mistake
 from courselib.questions.fingerprints import Fingerprint
 from courselib.questions.givens import given
-from courselib.questions.judging import first_readable
-from courselib.questions.own import as_task, equals
+from courselib.questions.judging import Key, first_readable
+from courselib.questions.own import as_task
 
 Sealed = dict[str, Any]  # one version of an exercise, as `classroom.authoring.sealing` writes it
 LOADED: dict[str, Any] = {}  # the notebook's "secret", its "points", and each exercise's "versions"
@@ -67,8 +67,8 @@ def run_check(code: str, known: Mapping[str, Any]) -> Parts:
 
 
 def _judge(answer: str, mistakes: list[tuple[str, str, str]], options: dict[str, Any]) -> Judge:
-    known = [(name, Fingerprint(text), message) for name, text, message in mistakes]
-    return equals(Fingerprint(answer), mistakes=known, **options)._judge
+    known = [Mistake(name, Fingerprint(text), message) for name, text, message in mistakes]
+    return Key(Fingerprint(answer), lambda: known, **options).judge()
 
 
 def unseal(version: Sealed) -> Parts:

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
@@ -33,6 +33,29 @@ ENOUGH_DIGITS = 10
 AMBIGUOUS = wrong(
     "A common wrong method gives those digits too. Give more digits, or a fraction.", "more digits"
 )
+
+
+@dataclass(frozen=True)
+class Key:
+    """An answer key: all that is needed to judge one form of an answer, or to seal it for a notebook.
+
+    `mistakes` is called only once an answer is not exactly right, as working them out takes time.
+    `advice` is for an answer that none of them gives. The rest are as for `equals`.
+    """
+
+    answer: Any
+    mistakes: Callable[[], Sequence[Mistake]] = list
+    states: Labels = None
+    columns: Labels = None
+    measure: Measure = None
+    advice: str = ""
+
+    @property
+    def form(self) -> str:
+        return self.answer.form if isinstance(self.answer, Fingerprint) else form_of(self.answer)
+
+    def judge(self) -> "NumberJudge | LabelJudge":
+        return NumberJudge(self) if self.form == "numbers" else LabelJudge(self)
 
 
 def agreement(targets: Targets, given: Sequence[Entry]) -> Match:
@@ -64,22 +87,13 @@ def _is_shuffled(truth: Targets, given: Sequence[Entry]) -> bool:
     return True
 
 
-@dataclass
 class NumberJudge:
-    """Judges a number, formula, vector or matrix.
+    """Judges a number, formula, vector or matrix."""
 
-    `mistakes` is called only once an answer is not exactly right, as working them out takes time.
-    `measure` says what the numbers are: probabilities, rows that sum to 1, or a count that is rounded up.
-    """
-
-    answer: Any
-    layout: Layout
-    mistakes: Callable[[], Sequence[Mistake]]
-    advice: str = ""
-    measure: Measure = field(default=None, kw_only=True)
-
-    def __post_init__(self) -> None:
-        self.truth = self.targets(self.answer)
+    def __init__(self, key: Key) -> None:
+        outline = key.answer.outline if isinstance(key.answer, Fingerprint) else key.answer
+        self.key, self.layout = key, Layout.of(outline, key.states, key.columns)
+        self.truth = self.targets(key.answer)
 
     def targets(self, answer: Any) -> Targets:
         """Read a reference answer, right or wrong."""
@@ -94,7 +108,7 @@ class NumberJudge:
     def rivals(self) -> list[tuple[Mistake, Targets]]:
         """The wrong methods, and what each gives."""
         found = []
-        for mistake in self.mistakes():
+        for mistake in self.key.mistakes():
             with suppress(Unreadable):  # a wrong method can end in NaN
                 found.append((mistake, self.targets(mistake.answer)))
         return found
@@ -137,7 +151,7 @@ class NumberJudge:
 
     def _impossible(self, given: list[Entry]) -> list[int]:
         """Find the probabilities that lie outside [0, 1]."""
-        if self.measure not in ("probability", "distribution"):
+        if self.key.measure not in ("probability", "distribution"):
             return []
         numbers = enumerate(entry.number or 0 for entry in given)
         return [place for place, number in numbers if not -NOISE <= number <= 1 + SINGLE_PRECISION]
@@ -159,7 +173,7 @@ class NumberJudge:
         faults = self._faults(given, truth)
         if 1 < len(faults) <= 100 and _is_shuffled([truth[i] for i in faults], [given[i] for i in faults]):
             return wrong(f"The numbers are right, but some are swapped: see {places(faults)}.", "swapped")
-        count = given[0].number if self.measure == "count" else None
+        count = given[0].number if self.key.measure == "count" else None
         if count is not None and agreement(truth, self.layout.read(math.floor(count) + 1)) is Match.EXACT:
             return wrong("That falls just short. A count of steps must be rounded up.", "not rounded up")
         if any(given[place].value.is_infinite for place in faults):
@@ -172,11 +186,11 @@ class NumberJudge:
         return self.with_advice(reason, given)
 
     def with_advice(self, reason: str, given: list[Entry]) -> Feedback:
-        return wrong(" ".join(filter(None, [reason, self._about_sums(given), self.advice])))
+        return wrong(" ".join(filter(None, [reason, self._about_sums(given), self.key.advice])))
 
     def _about_sums(self, given: list[Entry]) -> str:
         """Point out distributions that do not sum to 1, if there are any."""
-        if self.measure != "distribution" or any(entry.number is None for entry in given):
+        if self.key.measure != "distribution" or any(entry.number is None for entry in given):
             return ""
         totals = np.reshape([entry.number for entry in given], (-1, *self.layout.shape[-1:])).sum(axis=-1)
         play = VANISHING if any(entry.digits for entry in given) else Fraction(0)
@@ -190,31 +204,28 @@ class NumberJudge:
 class LabelJudge:
     """Judges a word, a set of states or groups of states."""
 
-    answer: Any
-    states: Labels
-    mistakes: Callable[[], Sequence[Mistake]]
-    advice: str = ""
+    key: Key
 
     def __call__(self, answer: Any) -> Feedback:
-        form = self.answer.form if isinstance(self.answer, Fingerprint) else form_of(self.answer)
-        given = spell_out(answer, form, self.states)
+        form, states = self.key.form, self.key.states
+        given = spell_out(answer, form, states)
 
         def matches(reference: Any) -> bool:
             if isinstance(reference, Fingerprint):
                 return reference.spells(answer)
-            return spell_out(reference, form, self.states) == given
+            return spell_out(reference, form, states) == given
 
-        if matches(self.answer):
+        if matches(self.key.answer):
             return right()
-        for mistake in self.mistakes():
+        for mistake in self.key.mistakes():
             if matches(mistake.answer):
                 return wrong(mistake.message, mistake.name)
-        if form == "groups" and self.states is not None:
-            name = namer(self.states)
+        if form == "groups" and states is not None:
+            name = namer(states)
             counts = Counter(name(state) for group in unwrap(answer) for state in unwrap(group))
-            if misplaced := [state for state in self.states if counts[name(state)] > 1]:
+            if misplaced := [state for state in states if counts[name(state)] > 1]:
                 return wrong(f"A state can be listed only once. Look again at {names(misplaced)}.")
-        return wrong(f"That is not the answer. {self.advice}".strip())
+        return wrong(f"That is not the answer. {self.key.advice}".strip())
 
 
 def first_readable(*judges: Judge) -> Judge:

@@ -1,6 +1,6 @@
 """Judging distributions of the long run, where scale is a common slip and several answers may be right."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -10,7 +10,7 @@ import sympy
 from courselib.engine.labelled import Vector
 from courselib.questions.entries import DIGITS, NOISE, Entry, Known, Match, last_place, read_entry
 from courselib.questions.feedback import Feedback, wrong
-from courselib.questions.judging import NumberJudge, Targets, agreement
+from courselib.questions.judging import Key, NumberJudge, Targets, agreement
 from courselib.questions.sampling import samples
 
 RIGHT_EIGENVECTOR = (
@@ -31,14 +31,15 @@ def _normalised(given: list[Entry], width: int) -> list[Entry] | None:
     return [Entry(value / total, DIGITS) for row, total in zip(rows, totals, strict=True) for value in row]
 
 
-@dataclass
 class DistributionJudge(NumberJudge):
     """Judges rows that must each sum to 1.
 
     `extremes` holds a stationary distribution for each closed class. Any mixture of them is right.
     """
 
-    extremes: list[Vector] = field(default_factory=list)
+    def __init__(self, key: Key, extremes: Sequence[Vector] = ()) -> None:
+        super().__init__(key)
+        self.extremes = extremes
 
     def __call__(self, answer: Any) -> Feedback:
         given = self.layout.read(answer)

@@ -15,41 +15,20 @@ from courselib.questions.entries import DIGITS, NOISE, Entry, Unreadable, last_p
 from courselib.questions.feedback import BLUE, Feedback, Judge, Mistake, Note, panel, prose, right, wrong
 from courselib.questions.fingerprints import Fingerprint
 from courselib.questions.forms import COLLECTIONS, Labels, Layout, form_of, in_order, spell_out, unwrap
-from courselib.questions.judging import LabelJudge, Measure, NumberJudge
+from courselib.questions.judging import Key, Measure, NumberJudge
 from courselib.questions.question import Question, Task
 
 Condition = tuple[Callable[[Any], Any], str] | tuple[Callable[[Any], Any], str, str]
 
 
-def _texts(prompt: str, hints: Sequence[str]) -> tuple[Note, Callable[[], list[str]]]:
-    return Note(prompt, prose(prompt)), lambda: list(map(prose, hints))
-
-
 def as_task(judge: Judge, prompt: str, hints: Sequence[str], kind: str) -> Task:
     """Wrap a judge and an author's texts."""
-    return Task(judge, *_texts(prompt, hints), kind)
+    return Task(kind, prompt, prose(prompt), judge, lambda: list(map(prose, hints)))
 
 
-def _as_question(
-    judge: Judge,
-    prompt: str,
-    hints: Sequence[str],
-    kind: str,
-    answer: Any,
-    solution: str,
-    mistakes: list[Mistake],
-    **arguments: Any,
-) -> Question:
-    solution = solution or f"The answer is {answer}."
-    return Question(
-        judge,
-        *_texts(prompt, hints),
-        kind,
-        answer=answer,
-        solution=lambda: Note(solution, panel(prose(solution), BLUE)),
-        mistakes=lambda: mistakes,
-        arguments=arguments,
-    )
+def _with_solution(task: Task, key: Key, solution: str) -> Question:
+    note = Note(solution, panel(prose(solution), BLUE))
+    return Question(**vars(task), answer=key.answer, answer_keys=[key], _solution=lambda: note)
 
 
 def equals(
@@ -97,30 +76,17 @@ def equals(
     if measure not in (None, "probability", "distribution", "count"):
         raise ModelError(f'measure is {measure!r}, and must be "probability", "distribution" or "count".')
     known = list(map(Mistake._make, mistakes))
-    is_hashed = isinstance(answer, Fingerprint)
-    judge: LabelJudge | NumberJudge
-    if (answer.form if is_hashed else form_of(answer)) != "numbers":
-        judge = LabelJudge(answer, states, lambda: known)
-    else:
-        layout = Layout.of(answer.outline if is_hashed else answer, states, columns)
-        judge = NumberJudge(answer, layout, lambda: known, measure=measure)
-        for mistake in known:  # so that the author hears of a misfit, and not the student
-            if len(judge.targets(mistake.answer)) != len(judge.truth):
-                raise ModelError(f"The mistake {mistake.name!r} must have the same shape as the answer.")
-    if is_hashed:
-        return as_task(judge, prompt, hints, "equals")
-    return _as_question(
-        judge,
-        prompt,
-        hints,
-        "equals",
-        answer,
-        solution,
-        known,
-        states=states,
-        columns=columns,
-        measure=measure,
-    )
+    key = Key(answer, lambda: known, states, columns, measure)
+    if isinstance(judge := key.judge(), NumberJudge):
+        for mistake in known:
+            try:
+                judge.targets(mistake.answer)
+            except Unreadable as misfit:  # the author must hear of it, and not the student
+                raise ModelError(f"The mistake {mistake.name!r} is not like the answer. {misfit}") from None
+    task = as_task(judge, prompt, hints, "equals")
+    if isinstance(answer, Fingerprint):
+        return task
+    return _with_solution(task, key, solution or f"The answer is {answer}.")
 
 
 def choice(
@@ -166,7 +132,7 @@ def choice(
 
     listed = "\n\n".join([prompt, *(f'`"{key}"` {text}' for key, text in options.items())]).strip()
     solution = solution or f'The answer is `"{answer}"`. {reasons.get(answer, "")}'.strip()
-    return _as_question(judge, listed, hints, "choice", answer, solution, [])
+    return _with_solution(as_task(judge, listed, hints, "choice"), Key(answer), solution)
 
 
 def _judge_by(conditions: Sequence[Condition], read: Callable[[Any], Any]) -> Judge:

@@ -1,7 +1,8 @@
 """The record that makes a topic, and how it puts a question together."""
 
+import copy
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -16,9 +17,9 @@ from courselib.engine.labelled import Matrix, Vector
 from courselib.engine.text import number_text
 from courselib.markov.chain import MarkovChain
 from courselib.markov.rewards import RewardProcess
-from courselib.questions.feedback import Judge, Mistake, Note, prose, verbatim
+from courselib.questions.feedback import Mistake, prose, verbatim
 from courselib.questions.forms import Layout
-from courselib.questions.judging import Measure, NumberJudge
+from courselib.questions.judging import Key, LabelJudge, Measure, NumberJudge, first_readable
 from courselib.questions.question import Question
 from courselib.questions.solutions.board import Solution
 from courselib.questions.stories import Dice, Problem
@@ -26,7 +27,6 @@ from courselib.questions.stories import Dice, Problem
 LARGEST_DENOMINATOR = {1: 60, 2: 100, 3: 100}
 CLEAR_GAP = math.pi / 600  # about 0.005; irrational, so that no float's last bit can decide a comparison
 MOST_STATES = 100
-Mistakes = Callable[[], list[Mistake]]
 Model = MarkovChain | RewardProcess
 
 
@@ -61,17 +61,14 @@ def _rewards(process: RewardProcess) -> str:
     return f"{paid} The discount is γ = {spoken(process.gamma)}."
 
 
-def _statement(model: Model, story: str, task: str) -> Note:
+def _statement(model: Model, story: str, task: str) -> tuple[str, str]:
+    """Write the question as plain text, and as HTML."""
     matrix = matrix_of(model)
     opening = "The transition matrix A is below. Rows are 'from'."
     closing = f"{_rewards(model)}\n{task}" if isinstance(model, RewardProcess) else task
     text = "\n".join(filter(None, [story, opening, repr(matrix), closing]))
     table = f'<div style="margin:0.6em 0;overflow-x:auto">{matrix._repr_html_()}</div>'
-    return Note(text, prose(story) + verbatim(opening) + table + verbatim(closing))
-
-
-def _judge_numbers(topic: "Topic", model: Model, answer: Any, mistakes: Mistakes) -> Judge:
-    return topic.numbers(answer, Layout.of(answer), mistakes)
+    return text, prose(story) + verbatim(opening) + table + verbatim(closing)
 
 
 def all_alike(by_state: Vector | Matrix) -> bool:
@@ -115,8 +112,8 @@ class Topic:
     may_agree : tuple of str
         The wrong methods that `is_fit` is not shown. One that is added to a released topic goes here,
         so that each seed keeps its problem.
-    judge : callable
-        Makes the judge from the topic, the model, the answer and the mistakes. The default uses `numbers`.
+    judges : callable
+        Given the model and the answer's key, a judge for each form that the answer may take.
     """
 
     title: str
@@ -128,17 +125,15 @@ class Topic:
     draw: Callable[[Dice, int], Problem]
     is_fit: Callable[[Question, Iterable[Any], int], bool] = _varies_and_stands_out
     may_agree: tuple[str, ...] = ()
-    judge: Callable[["Topic", Any, Any, Mistakes], Judge] = _judge_numbers
+    judges: Callable[[Any, Key], Sequence[NumberJudge | LabelJudge]] = lambda model, key: [NumberJudge(key)]
 
     @property
     def name(self) -> str:
         return self.ask.__name__
 
-    def numbers(self, answer: Any, layout: Layout, mistakes: Mistakes) -> Judge:
-        return NumberJudge(answer, layout, mistakes, self.advice, measure=self.measure)
-
     def pose(self, model: Model, story: str, task: str, answer: Any, **arguments: Any) -> Question:
         """Join a task to its wrong methods and its worked solution. Each is worked out when first needed."""
+        arguments = {name: copy.copy(value) for name, value in arguments.items()}  # a list may be edited
 
         @cache
         def mistakes() -> list[Mistake]:
@@ -149,14 +144,17 @@ class Topic:
             return found
 
         solution = cache(lambda: self.solution(model, **arguments))
+        layout = Layout.of(answer)
+        key = Key(answer, mistakes, layout.states, layout.columns, self.measure, self.advice)
+        judges = self.judges(model, key)
         return Question(
-            self.judge(self, model, answer, mistakes),
-            _statement(model, story, task),
-            lambda: solution().hints,
             self.name,
+            *_statement(model, story, task),
+            _judge=first_readable(*judges),
+            _hints=lambda: solution().hints,
             answer=answer,
-            solution=solution,
-            mistakes=mistakes,
+            answer_keys=[judge.key for judge in judges],
+            _solution=solution,
             model=model,
             arguments=arguments,
         )

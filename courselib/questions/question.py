@@ -1,36 +1,34 @@
 """A question: its prompt, its check, its hints and its solution."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from courselib.questions.entries import why_unreadable
 from courselib.questions.feedback import BLUE, UNANSWERED, Feedback, Judge, Mistake, Note, panel, wrong
 from courselib.questions.forms import is_blank
+from courselib.questions.judging import Key
 from courselib.questions.solutions.plain import as_plain_text
 
 
+@dataclass(eq=False, repr=False)
 class Task:
     """A question that keeps its answer to itself, as one that carries marks must.
 
-    Parameters
+    Attributes
     ----------
-    judge : callable
-        Takes an answer that is not blank, and returns a `Feedback`.
-    statement : Note
-        The prompt.
-    hints : callable
-        Returns the hints, as HTML, gentlest first.
     kind : str
         The name of the function that posed the question.
+    prompt, html : str
+        The question as plain text, and as HTML.
     """
 
-    def __init__(self, judge: Judge, statement: Note, hints: Callable[[], Sequence[str]], kind: str) -> None:
-        self.kind = kind
-        self.prompt = statement.text
-        self.html = statement.html
-        self._judge = judge
-        self._hints = hints
-        self._hints_given = 0
+    kind: str
+    prompt: str
+    html: str
+    _judge: Judge  # is given no blank answer
+    _hints: Callable[[], Sequence[str]]  # in HTML, gentlest first
+    _hints_given = 0
 
     def check(self, answer: object = ..., *more: object) -> Feedback:
         """Judge an answer by its mathematical value. This never raises.
@@ -68,7 +66,7 @@ class Task:
 
     def marked(self) -> "Task":
         """Give the same question with no `answer` and no `solution`."""
-        return Task(self._judge, Note(self.prompt, self.html), self._hints, self.kind)
+        return Task(self.kind, self.prompt, self.html, self._judge, self._hints)
 
     def __repr__(self) -> str:
         return self.prompt
@@ -77,6 +75,7 @@ class Task:
         return panel(self.html, BLUE)
 
 
+@dataclass(eq=False, repr=False)
 class Question(Task):
     """A question that displays its prompt, checks answers, gives hints and can show its solution.
 
@@ -86,12 +85,10 @@ class Question(Task):
     ----------
     answer : object
         The right answer, or one of them.
-    kind : str
-        The name of the function that posed the question.
+    answer_keys : list of Key
+        One for each form that the answer may take.
     model, arguments
         The chain or reward process, and the other arguments by name.
-    prompt, html : str
-        The question as plain text, and as HTML.
 
     Examples
     --------
@@ -103,30 +100,16 @@ class Question(Task):
     3
     """
 
-    def __init__(
-        self,
-        judge: Judge,
-        statement: Note,
-        hints: Callable[[], Sequence[str]],
-        kind: str,
-        *,
-        answer: Any,
-        solution: Callable[[], Any],
-        mistakes: Callable[[], Sequence[Mistake]],
-        model: Any = None,
-        arguments: Mapping[str, Any] | None = None,
-    ) -> None:
-        super().__init__(judge, statement, hints, kind)
-        self.answer = answer
-        self.model = model
-        self.arguments = dict(arguments or {})
-        self._solution = solution
-        self._mistakes = mistakes
+    answer: Any
+    answer_keys: list[Key]
+    _solution: Callable[[], Any]
+    model: Any = None
+    arguments: dict[str, Any] = field(default_factory=dict)
 
     @property
     def mistakes(self) -> list[Mistake]:
         """What each known wrong method gives here, even where that happens to be right."""
-        return list(self._mistakes())
+        return list(self.answer_keys[0].mistakes())
 
     def solution(self) -> Any:
         """Show the worked solution."""

@@ -198,6 +198,8 @@ def test_zero_allows_rounding_error_but_a_tiny_number_is_not_zero(pose):
 def test_values_that_cancel_in_floats_are_zero():
     chain = MarkovChain([[0, 0.1, 0.2, 0.7], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
     assert questions.values(RewardProcess(chain, [0, 3, 2, -1], 0.9)).check([0, 30, 20, -10]).correct
+    (key,) = questions.values(RewardProcess(chain, [0, 3, 2, -1], 0.5)).answer_keys  # as it is sealed
+    assert questions.equals(questions.fingerprint(key.answer)).check([0, 6, 4, -2]).correct
 
 
 @plain_and_hashed

@@ -190,6 +190,11 @@ def test_the_author_hears_of_a_faulty_question(pose):
         pose()
 
 
+def test_a_mistake_that_does_not_fit_the_answer_is_named():
+    with pytest.raises(ModelError, match="'short' is not like the answer. The number of entries is 1"):
+        questions.equals([1, 2], mistakes=[("fine", [2, 1], ""), ("short", [1], "Too short.")])
+
+
 CELL = """
 from courselib import questions
 

@@ -5,7 +5,6 @@ import contextlib
 import io
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,15 +13,12 @@ from courselib.classroom.authoring.code import behind, needs, sets, statements
 from courselib.classroom.authoring.definitions import PLACEHOLDER, Definition, ExerciseVersion, Unfit, run
 from courselib.engine.errors import ModelError
 from courselib.questions import handout, plain
-from courselib.questions.absorbing import padded
 from courselib.questions.exercises import Parts, verdict
-from courselib.questions.feedback import Mistake
 from courselib.questions.fingerprints import fingerprint
 from courselib.questions.forms import Layout, form_of
 from courselib.questions.givens import decimal
 from courselib.questions.handout import Sealed
 from courselib.questions.question import Question
-from courselib.questions.random_problems import BY_NAME
 
 DRAWS = 30  # for each version wanted
 
@@ -40,35 +36,20 @@ def blaming(version: ExerciseVersion) -> Iterator[None]:
         raise ModelError(f"{where}: {reason}") from error
 
 
-def _forms(question: Question) -> Iterator[tuple[Any, list[Mistake], dict[str, Any]]]:
-    """Give each form that the answer may take: the answer, the mistakes, and the options of `equals`."""
-    answer, mistakes, chain = question.answer, question.mistakes, question.model
-    if question.kind == "communicating_classes":
-        yield set(map(frozenset, answer)), mistakes, {"states": chain.states}
-        return
-    if question.kind == "stationary_distribution" and len(chain.closed_classes) > 1:
-        raise Unfit("The chain has many stationary distributions. Ask with questions.satisfies.")
-    options = {name: question.arguments.get(name) for name in ("states", "columns", "measure")}
-    if question.kind != "equals" and form_of(answer) == "numbers":
-        layout, measure = Layout.of(answer), BY_NAME[question.kind].measure
-        options = {"states": layout.states, "columns": layout.columns, "measure": measure}
-    yield answer, mistakes, options
-    if question.kind.startswith("absorption"):  # the absorbing states may be given their entries too
-        pad = partial(padded, chain, by_ending=bool(options["columns"]))
-        mistakes = [mistake._replace(answer=pad(mistake.answer)) for mistake in mistakes]
-        yield pad(answer), mistakes, options | {"states": chain.states}
-
-
 def _sealed_value(question: Question, salt: str) -> list[tuple]:
+    if question.kind == "stationary_distribution" and len(question.model.closed_classes) > 1:
+        raise Unfit("The chain has many stationary distributions. Ask with questions.satisfies.")
     forms = []
-    for answer, mistakes, options in _forms(question):
-        options = {name: each if name == "measure" else list(each) for name, each in options.items() if each}
-        labels = {name: each for name, each in options.items() if name != "measure"}
+    for key in question.answer_keys:
+        labels = {
+            name: list(each) for name, each in [("states", key.states), ("columns", key.columns)] if each
+        }
+        options = (labels | {"measure": key.measure}) if key.measure else labels
         known = []
-        for place, (name, wrong, message) in enumerate(mistakes):
+        for place, (name, wrong, message) in enumerate(key.mistakes()):
             with contextlib.suppress(ModelError):  # a wrong method can end in NaN
                 known.append((name, fingerprint(wrong, salt=f"{salt} {place}", **labels).text, message))
-        forms.append((fingerprint(answer, salt=salt, **labels).text, known, options))
+        forms.append((fingerprint(key.answer, salt=salt, **labels).text, known, options))
     return forms
 
 
@@ -156,10 +137,9 @@ def _rounded(answer: Any) -> Any:
 def _mistakes_that_pass(version: ExerciseVersion, parts: Parts) -> Iterator[str]:
     for (name, question), (_, task) in zip(version.check.parts, parts, strict=False):
         if isinstance(question, Question):
-            answer, mistakes, _ = next(_forms(question))
-            if not task.check(_rounded(answer)):
+            if not task.check(_rounded(question.answer_keys[0].answer)):
                 raise Unfit(f"`{name}` to three digits cannot be told from a known mistake.")
-            for mistake in mistakes:
+            for mistake in question.mistakes:
                 if task.check(mistake.answer):
                     if question.kind == "equals":
                         raise Unfit(f"The mistake {mistake.name!r} gives the right `{name}`.")

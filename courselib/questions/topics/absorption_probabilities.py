@@ -158,5 +158,5 @@ TOPIC = Topic(
     measure="probability",
     advice="Each row should be the average, over the first step, of the chances from where that step leads.",
     draw=absorbing.draw,
-    judge=absorbing.judge,
+    judges=absorbing.judges,
 )

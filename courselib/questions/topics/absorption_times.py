@@ -122,5 +122,5 @@ TOPIC = Topic(
     solution=solution,
     advice="Check the first-step equations: each time is one step plus the average of the times that follow.",
     draw=absorbing.draw,
-    judge=absorbing.judge,
+    judges=absorbing.judges,
 )

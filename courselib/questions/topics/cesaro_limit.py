@@ -7,10 +7,9 @@ import numpy as np
 
 from courselib.engine.labelled import Matrix
 from courselib.markov.chain import MarkovChain
-from courselib.questions.feedback import Feedback, Judge, Mistake, wrong
-from courselib.questions.forms import Layout
+from courselib.questions.feedback import Feedback, Mistake, wrong
 from courselib.questions.long_run import NOT_NORMALISED, RIGHT_EIGENVECTOR, DistributionJudge
-from courselib.questions.posing import Mistakes, Topic, require, stands_out
+from courselib.questions.posing import Topic, require, stands_out
 from courselib.questions.question import Question
 from courselib.questions.solutions.board import Board, Solution, maths
 from courselib.questions.solutions.notation import equation, state_set, sub
@@ -53,14 +52,15 @@ def cesaro_limit(chain: MarkovChain, *, story: str = "") -> Question:
     return TOPIC.pose(chain, story, task, chain.cesaro_limit())
 
 
-def judge(topic: Topic, chain: MarkovChain, answer: Matrix, mistakes: Mistakes) -> Judge:
-    numbers = DistributionJudge(answer, Layout.of(answer), mistakes, topic.advice, measure=topic.measure)
-    has_one = wrong("The powers of A may have no limit, but their average always has.", "limit for average")
+class CesaroJudge(DistributionJudge):
+    """Has a reply to "no limit" too."""
 
-    def words_too(given: object) -> Feedback:
-        return has_one if isinstance(given, str) and given.strip().lower() in NO_LIMIT else numbers(given)
-
-    return words_too
+    def __call__(self, answer: object) -> Feedback:
+        if isinstance(answer, str) and answer.strip().lower() in NO_LIMIT:
+            return wrong(
+                "The powers of A may have no limit, but their average always has.", "limit for average"
+            )
+        return super().__call__(answer)
 
 
 def mistakes(chain: MarkovChain) -> Iterator[Mistake]:
@@ -152,6 +152,6 @@ TOPIC = Topic(
     measure="distribution",
     advice="Each row is the long-run share of time in each state, from that row's start.",
     draw=draw,
-    judge=judge,
+    judges=lambda chain, key: [CesaroJudge(key)],
     is_fit=stands_out,  # its rows may be alike
 )

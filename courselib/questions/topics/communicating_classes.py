@@ -1,15 +1,14 @@
 """Which states reach each other, read from the arrows of the state diagram."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
 from courselib.engine.text import as_latex
 from courselib.markov.chain import MarkovChain
-from courselib.questions.feedback import Judge, Mistake
-from courselib.questions.judging import LabelJudge
-from courselib.questions.posing import Mistakes, Topic, require
+from courselib.questions.feedback import Mistake
+from courselib.questions.judging import Key, LabelJudge
+from courselib.questions.posing import Topic, require
 from courselib.questions.question import Question
 from courselib.questions.solutions.board import Board, Solution, maths, named
 from courselib.questions.solutions.notation import equation, state_set, sub
@@ -47,8 +46,8 @@ def _as_groups(groups: Iterable[Iterable[Hashable]]) -> set[frozenset[Hashable]]
     return {frozenset(group) for group in groups}
 
 
-def judge(topic: Topic, chain: MarkovChain, answer: Any, mistakes: Mistakes) -> Judge:
-    return LabelJudge(_as_groups(answer), chain.states, mistakes, topic.advice)
+def judges(chain: MarkovChain, key: Key) -> list[LabelJudge]:
+    return [LabelJudge(Key(_as_groups(key.answer), key.mistakes, chain.states, advice=key.advice))]
 
 
 def mistakes(chain: MarkovChain) -> Iterator[Mistake]:
@@ -164,7 +163,7 @@ TOPIC = Topic(
     solution=solution,
     advice="A state shares its class with every state that it can reach and be reached from.",
     draw=draw,
-    judge=judge,
+    judges=judges,
     may_agree=("cyclic classes",),
     is_fit=lambda question, rivals, level: _as_groups(question.answer) not in rivals,
 )

@@ -1,6 +1,5 @@
 """How many steps of value iteration the lesson's formula asks for."""
 
-import copy
 import math
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
@@ -39,7 +38,7 @@ def iterations_needed(
         f"Value iteration starts from {spoken(next(process.iterates(guess)))}. How many iterations L "
         f"does the lesson's formula ask for, to be within ε = {spoken(epsilon)} of the values?"
     )
-    return TOPIC.pose(process, story, task, answer, epsilon=epsilon, guess=copy.copy(guess))
+    return TOPIC.pose(process, story, task, answer, epsilon=epsilon, guess=guess)
 
 
 def mistakes(process: RewardProcess, epsilon: Any, guess: Any) -> Iterator[Mistake]:

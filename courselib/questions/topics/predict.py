@@ -1,6 +1,5 @@
 """Where the chain will be after some steps."""
 
-import copy
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -53,7 +52,7 @@ def predict(chain: MarkovChain, initial: Any, steps: Any, *, story: str = "") ->
     task = (
         f"The chain starts {origin}. Find its distribution after {steps} {'step' if steps == 1 else 'steps'}."
     )
-    return TOPIC.pose(chain, story, task, answer, initial=copy.copy(initial), steps=steps)
+    return TOPIC.pose(chain, story, task, answer, initial=initial, steps=steps)
 
 
 def mistakes(chain: MarkovChain, initial: Any, steps: Any) -> Iterator[Mistake]:

@@ -5,12 +5,10 @@ from collections.abc import Hashable, Iterator, Sequence
 import numpy as np
 import sympy
 
-from courselib.engine.labelled import Vector
 from courselib.markov.chain import MarkovChain
-from courselib.questions.feedback import Judge, Mistake
-from courselib.questions.forms import Layout
+from courselib.questions.feedback import Mistake
 from courselib.questions.long_run import NOT_NORMALISED, RIGHT_EIGENVECTOR, DistributionJudge
-from courselib.questions.posing import Mistakes, Topic, require
+from courselib.questions.posing import Topic, require
 from courselib.questions.question import Question
 from courselib.questions.solutions.board import Board, Solution, maths, named
 from courselib.questions.solutions.elimination import Equations
@@ -36,17 +34,6 @@ def stationary_distribution(chain: MarkovChain, *, story: str = "") -> Question:
     require(chain, MarkovChain)
     answer = chain.stationary_distributions()[0]
     return TOPIC.pose(chain, story, "Find a stationary distribution π.", answer)
-
-
-def judge(topic: Topic, chain: MarkovChain, answer: Vector, mistakes: Mistakes) -> Judge:
-    return DistributionJudge(
-        answer,
-        Layout.of(answer),
-        mistakes,
-        topic.advice,
-        chain.stationary_distributions(),
-        measure=topic.measure,
-    )
 
 
 def mistakes(chain: MarkovChain) -> Iterator[Mistake]:
@@ -180,5 +167,5 @@ TOPIC = Topic(
     measure="distribution",
     advice="Multiply your row by A: it should come back unchanged.",
     draw=draw,
-    judge=judge,
+    judges=lambda chain, key: [DistributionJudge(key, chain.stationary_distributions())],
 )

@@ -12,9 +12,8 @@ from courselib.engine.errors import ModelError
 from courselib.engine.inputs.numbers import exact_number
 from courselib.engine.labelled import Vector
 from courselib.markov.rewards import RewardProcess
-from courselib.questions.feedback import Judge, Mistake
-from courselib.questions.forms import Layout
-from courselib.questions.posing import Mistakes, Topic, require
+from courselib.questions.feedback import Mistake
+from courselib.questions.posing import Topic, require
 from courselib.questions.question import Question
 from courselib.questions.solutions.board import Board, Solution, maths, named
 from courselib.questions.solutions.elimination import first_step
@@ -60,15 +59,11 @@ def values(process: RewardProcess, *, story: str = "") -> Question:
     """
     require(process, RewardProcess)
     task = "Find the value of each state: the expected sum of the discounted rewards."
-    return TOPIC.pose(process, story, task, process.values())
-
-
-def judge(topic: Topic, process: RewardProcess, answer: Vector, mistakes: Mistakes) -> Judge:
-    truth: Vector | np.ndarray = answer
+    answer = process.values()
     if not answer.is_exact:  # rewards of both signs can cancel, and leave only rounding error
-        scale = np.abs(np.asarray(process.expected_rewards)).max()
-        truth = np.where(np.abs(answer.to_numpy()) < 1e-13 * scale, 0, answer.to_numpy())
-    return topic.numbers(truth, Layout.of(answer), mistakes)
+        is_noise = np.abs(answer.entries) < 1e-13 * np.abs(process.expected_rewards).max()
+        answer = Vector(np.where(is_noise, 0, answer.entries), answer.states, answer.title, answer.column)
+    return TOPIC.pose(process, story, task, answer)
 
 
 def mistakes(process: RewardProcess) -> Iterator[Mistake]:
@@ -224,5 +219,4 @@ TOPIC = Topic(
     solution=solution,
     advice="Put your values into v = r + γ A v, and see whether both sides agree.",
     draw=draw,
-    judge=judge,
 )

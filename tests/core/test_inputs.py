@@ -202,3 +202,9 @@ def test_a_mask_is_not_read_as_the_states_0_and_1():
     for mask in [False, False, True], np.arange(3) == 2:
         with pytest.raises(ModelError, match="not a mask"):
             MarkovChain(np.eye(3)).hitting_times(mask)
+
+
+def test_floats_may_stand_beside_symbols_in_a_table_that_is_scaled():
+    p = sympy.Symbol("p")
+    chain = MarkovChain([[1 - p, p], [0.5, 1.5]], normalize=True)
+    assert chain == MarkovChain([[1 - p, p], ["1/4", "3/4"]])

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from courselib import ModelError
-from courselib.engine.inputs.typed import is_number, read_number
+from courselib.engine.inputs.typed import is_number, read_float, read_number
 
 
 @pytest.mark.parametrize(
@@ -52,3 +52,9 @@ def test_other_text_is_refused(text):
 @given(st.fractions() | st.decimals(-1000, 1000, places=5))
 def test_what_python_prints_is_read_back(number):
     assert read_number(str(number)).value == number
+
+
+@given(st.from_regex(r"[+-]?[0-9]{0,4}[.,][0-9]{4,20}(E-?[0-9]{1,2})?%?", fullmatch=True))
+def test_the_quick_reading_of_a_decimal_is_the_exact_one_rounded(text):
+    value, digits = read_number(text)
+    assert read_float(text) == (float(value), digits)

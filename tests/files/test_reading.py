@@ -376,3 +376,13 @@ def test_residue_in_a_file_is_no_arrow(read, spelling):
 )
 def test_names_with_signs_or_respelled_by_r_are_states_of_one_kind(read, text, states):
     assert read(text) == MarkovChain([["0.9", "0.1"], ["0.4", "0.6"]], states)
+
+
+@pytest.mark.parametrize("third", ["0.3333333333333333", "+3,333333333333333E-1", "33.33333333333333 %"])
+def test_fifteen_digits_are_a_float_however_they_are_spelled(read, third):
+    assert read(f"{third};2/3\n0;1") == MarkovChain([["1/3", "2/3"], [0, 1]])
+
+
+def test_a_long_decimal_that_is_too_small_for_a_float_is_not_taken_for_0(read):
+    with pytest.raises(ModelError, match="range of floats"):
+        read("1,1.2345678901234567e-400\n1,0")

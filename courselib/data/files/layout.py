@@ -11,6 +11,7 @@ from courselib.engine.saving import read_label
 
 DIRECTION = re.compile(r"^(from|to)[\s_:]+(?=.)", re.IGNORECASE)
 TITLE = re.compile(r"\b(matri|transition|probabilit|table|chain)", re.IGNORECASE)
+ALL_QUOTED = re.compile(r'("\d*"[^"]?)+')
 NO_COUNT = re.compile(r"[-−]\d|0\d")
 
 
@@ -110,9 +111,7 @@ def _is_header(body: list[SheetRow], side: int, normalize: bool) -> bool:
         return False
     if any(map(is_word, top.cells)) or any(map(NO_COUNT.match, top.cells)) or top.source.startswith("#"):
         return True
-    if re.fullmatch(r'("\d*"[^"]?)+', top.source) and not body[1].source.endswith(
-        '"'
-    ):  # R quotes only names.
+    if ALL_QUOTED.fullmatch(top.source) and not body[1].source.endswith('"'):  # R quotes only names.
         return True
     if top.at(side):
         return len(top.cells) == len(body) - 1 == len(body[1].cells) - 1

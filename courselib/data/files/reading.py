@@ -16,14 +16,14 @@ from courselib.engine.errors import ModelError
 from courselib.engine.inputs import totals
 from courselib.engine.inputs.numbers import as_exact, exact_to_floats, simplest_fraction
 from courselib.engine.inputs.probabilities import SLACK
+from courselib.engine.inputs.typed import read_float
 from courselib.engine.labelled import Matrix
 from courselib.engine.saving import MOST_STATES, as_path, read_label
 from courselib.markov.chain import MarkovChain
 
-# Fifteen digits or more were written by a program, from a float.
-FLOAT = re.compile(r"(?=[0.,]*[1-9]([.,]?\d){14})\d{0,3}[.,]\d+([eE][-+]?\d{1,2})?\s*%?", re.ASCII)
-TINY_FLOAT = re.compile(r"-?\d[.,](\d{5,})[eE]-0?(1[5-9]|2\d)", re.ASCII)
+FLOAT_DIGITS = 15  # So many were written by a program, from a float.
 SIMPLE_DENOMINATOR = 10**6
+SURELY_DECIMAL = re.compile(r"%|^[0.,]|[.,](?!\d{3}$)|\d{4}")
 TO, FROM = re.compile(r"(?i)(to|next)(?![a-z])"), re.compile(r"(?i)from( state)?:?")
 
 
@@ -195,9 +195,10 @@ def _states(block: Block) -> list[Hashable]:
 
 def _entries(rows: list[SheetRow], columns: list[int], normalize: bool) -> np.ndarray:
     places = {row.at(j): (row, j) for row in reversed(rows) for j in reversed(columns)}
-    # The rows' sums settle what 1,250 is. Among counts, another cell such as 0,25 must.
-    decimals = "".join(text for text in places if re.search(r"%|^[0.,]|[.,](?!\d{3}$)|\d{4}", text))
-    marks = "".join(mark for mark in ".," if mark in decimals or not normalize)
+    marks = ".,"
+    if normalize:  # The rows' sums settle what 1,250 is. Among counts, another cell such as 0,25 must.
+        decimals = "".join(filter(SURELY_DECIMAL.search, places))
+        marks = "".join(mark for mark in marks if mark in decimals)
     numbers = {text: _read_entry(*place, marks) for text, place in reversed(places.items())}
     return np.array([[numbers[row.at(j)] for j in columns] for row in sheets.with_progress(rows)], object)
 
@@ -205,13 +206,13 @@ def _entries(rows: list[SheetRow], columns: list[int], normalize: bool) -> np.nd
 def _read_entry(row: SheetRow, column: int, marks: str) -> Fraction | float:
     if (text := row.at(column)) in sheets.ZEROS:
         return 0
-    if tiny := TINY_FLOAT.fullmatch(text):
+    written, digits = read_float(text)
+    if digits > 5 and 1e-29 <= abs(written) < 1e-14:
         # Residue is known by its bits, so put back those that R or Excel cut off. Its row then decides.
-        written = float(text.replace(",", "."))
         whole = round(written * 2**60) / 2**60
-        return whole if math.isclose(whole, written, rel_tol=5 * 0.1 ** (len(tiny[1]) + 1)) else written
-    if (is_float := FLOAT.fullmatch(text)) and not text.endswith("%"):
-        return float(text.replace(",", "."))
+        return whole if math.isclose(whole, written, rel_tol=5 * 0.1**digits) else written
+    if digits >= FLOAT_DIGITS and 0 < written < math.inf:
+        return written
     if not is_number(text):
         advice = "Type a probability such as 0.25, 1/4 or 25%, and check the separator= between cells."
         if text.startswith("="):
@@ -221,7 +222,7 @@ def _read_entry(row: SheetRow, column: int, marks: str) -> Fraction | float:
         raise ModelError(f"{row.cite(column)} is not a number. {advice}")
     if (number := row.value(column, marks)) < 0:
         raise ModelError(f"{row.cite(column)} is negative, which a probability cannot be. Correct it.")
-    return float(number) if is_float else int(number) if number.denominator == 1 else number
+    return int(number) if number.denominator == 1 else number
 
 
 def _refuse_missing_figures(block: Block, A: np.ndarray) -> None:

@@ -6,7 +6,6 @@ import io
 import locale
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
@@ -124,18 +123,15 @@ def _text_rows(text: str, separator: str) -> Iterator[SheetRow]:
 
 def _load_workbook(path: Path, name: str | None) -> list[SheetRow]:
     """Return the rows of the named sheet, or of the only visible sheet that holds a table of numbers."""
+    saved = path.read_bytes()
     try:
         # A workbook stores each formula beside its last result, and openpyxl shows one or the other.
-        with (
-            path.open("rb") as first,
-            path.open("rb") as second,
-            closing(openpyxl.load_workbook(first, read_only=True, data_only=True)) as results,
-            closing(openpyxl.load_workbook(second, read_only=True)) as formulas,
-        ):
-            if name is not None and name not in results.sheetnames:
-                raise ModelError(f"It has no sheet {name!r}. Its sheets are {names(results.sheetnames)}.")
-            titles = [name] if name else [s.title for s in results.worksheets if s.sheet_state == "visible"]
-            sheets = {title: _kept(_sheet_rows(results[title], formulas[title])) for title in titles}
+        results = openpyxl.load_workbook(io.BytesIO(saved), read_only=True, data_only=True)
+        formulas = openpyxl.load_workbook(io.BytesIO(saved), read_only=True)
+        if name is not None and name not in results.sheetnames:
+            raise ModelError(f"It has no sheet {name!r}. Its sheets are {names(results.sheetnames)}.")
+        titles = [name] if name else [s.title for s in results.worksheets if s.sheet_state == "visible"]
+        sheets = {title: _kept(_sheet_rows(results[title], formulas[title])) for title in titles}
     except (BadZipFile, KeyError, ParseError, OSError):
         raise ModelError("It is not an xlsx workbook. Save it again as xlsx or CSV.") from None
     tables = [title for title in titles if sum(any(map(is_number, row.cells)) for row in sheets[title]) > 1]

@@ -14,11 +14,12 @@ import numpy as np
 from courselib.engine.arithmetic import Array, dense, is_sparse, place_of, symbols
 from courselib.engine.errors import ModelError
 from courselib.engine.inputs.residue import is_residue
-from courselib.engine.inputs.typed import NotANumber, read_number
+from courselib.engine.inputs.typed import read_number
 from courselib.engine.lazy import is_a, sympy
 from courselib.engine.text import clipped, number_text, symbol_names
 
 FLOAT_PARTS = 10**15  # A float is trusted to one part in this many.
+NOT_EVALUATED = "Text is never evaluated, so build a formula from sympy.Symbol('p')."
 
 Where = Callable[..., str]
 
@@ -36,13 +37,12 @@ def exact_number(value: Any, what: str = "The value") -> sympy.Expr:
     if isinstance(value, int | Integral | np.bool_):
         return sympy.Integer(int(value))
     if isinstance(value, str | Decimal):
-        return exact_number(_parse(str(value), what))
+        return exact_number(read_number(str(value), what, advice=NOT_EVALUATED).value)
     if isinstance(value, float | np.floating | sympy.Float):
         if math.isfinite(value):
             # A short float such as float32's 0.3 means what it prints as.
-            return exact_number(
-                simplest_fraction(float(str(value) if isinstance(value, np.floating) else value))
-            )
+            printed = float(str(value) if isinstance(value, np.floating) else value)
+            return exact_number(simplest_fraction(printed))
     elif isinstance(value, sympy.Expr) and not value.is_Matrix:
         infinite = value.has(sympy.nan, sympy.oo, -sympy.oo, sympy.zoo)
         if not infinite and (value.is_real or (value.free_symbols and not value.has(sympy.I))):
@@ -53,14 +53,6 @@ def exact_number(value: Any, what: str = "The value") -> sympy.Expr:
 def exact_parameter(value: Any, what: str) -> sympy.Expr:
     """Read a number that goes into a formula for probabilities, where 1 - 0.7 - 0.3 means 0."""
     return exact_number(0 if is_residue(value) else value, what)
-
-
-def _parse(text: str, what: str) -> Fraction:
-    try:
-        return read_number(text, what).value
-    except NotANumber as error:
-        advice = "Text is never evaluated, so build a formula from sympy.Symbol('p')."
-        raise NotANumber(f"{error} {advice}") from None
 
 
 def _shown(value: Any) -> str:
@@ -125,12 +117,10 @@ def _is_formula(kind: type) -> bool:
 
 def any_floats(raw: np.ndarray) -> bool:
     kinds = set(map(type, raw.flat)) if raw.dtype == object else {raw.dtype.type}
-    if any(
-        issubclass(kind, float | np.floating) or getattr(kind, "is_Float", False) is True for kind in kinds
-    ):
+    if any(issubclass(kind, float | np.floating) for kind in kinds):
         return True
-    formulas = (entry for entry in raw.flat if _is_formula(type(entry)))
-    return any(map(_is_formula, kinds)) and any(entry.has(sympy.Float) for entry in formulas)
+    holders = {kind for kind in kinds if _is_formula(kind) or getattr(kind, "is_Float", False) is True}
+    return bool(holders) and any(entry.has(sympy.Float) for entry in raw.flat if type(entry) in holders)
 
 
 def as_numbers(raw: Array, exact: bool, where: Where) -> Array:
@@ -166,9 +156,8 @@ def as_exact(raw: np.ndarray, where: Where) -> np.ndarray:
 
 def as_floats(raw: np.ndarray, where: Where) -> np.ndarray:
     """A new array of finite floats. No entry silently becomes 0, as that would remove an arrow."""
-    if raw.dtype == object and not all(
-        issubclass(kind, float) or kind is int for kind in set(map(type, raw.flat))
-    ):
+    kinds = set(map(type, raw.flat)) if raw.dtype == object else ()
+    if not all(issubclass(kind, float) or kind is int for kind in kinds):
         # A float keeps its last bits, by which residue is known.
         is_float = np.reshape([isinstance(entry, float) for entry in raw.flat], raw.shape)
         return exact_to_floats(np.where(is_float, raw, as_exact(raw, where)))
@@ -181,7 +170,7 @@ def as_floats(raw: np.ndarray, where: Where) -> np.ndarray:
 
 def exact_to_floats(exact: np.ndarray) -> np.ndarray:
     if any_symbols(exact):
-        listed = symbol_names(symbols(exact))
+        listed = symbol_names(symbols(as_exact(exact, str)))  # There may be floats among them.
         raise ModelError(f"This needs numbers, but found the symbols {listed}. Use subs() first.")
     try:
         floats = np.array([x.p / x.q if hasattr(x, "q") else x for x in exact.flat], dtype=float)

@@ -9,11 +9,11 @@ from courselib.engine.errors import ModelError
 from courselib.engine.text import clipped
 
 LONGEST_TEXT = 4000
-_EXPONENT = r"(?:[eE][+-]?0*\d{1,3})?"
-_DECIMAL = rf"(?:\d+(?:\.\d*)?|\.\d+){_EXPONENT}"
+_POWER = r"[+-]?0*\d{1,3}"
+_DECIMAL = rf"(?:\d+(?:\.\d*)?|\.\d+)(?:[eE]{_POWER})?"
 _NUMBER = re.compile(
     rf"""(?P<sign>[+-]?)
-    (?: (?P<decimal>{_DECIMAL} | \d*,\d+{_EXPONENT})
+    (?: (?P<decimal> (?=[.,]?\d) (?P<units>\d*) (?:[.,](?P<places>\d+)|\.)? (?:[eE](?P<power>{_POWER}))? )
       | (?:(?P<whole>\d+)\s+(?=\d+\s*/\s*\d+\s*%?$))? (?P<top>{_DECIMAL}) \s*/\s* (?P<bottom>[+-]?{_DECIMAL})
     ) \s*(?P<percent>%?)""",
     re.VERBOSE,
@@ -29,15 +29,13 @@ class TypedNumber(NamedTuple):
     digits: int | None
 
 
-class NotANumber(ModelError):
-    """The text is nothing like a number, so the caller may add advice of its own."""
-
-
-def read_number(text: str, what: str = "The value", *, decimal_marks: str = ".") -> TypedNumber:
+def read_number(
+    text: str, what: str = "The value", *, decimal_marks: str = ".", advice: str = ""
+) -> TypedNumber:
     """Read a decimal with a point or a comma, a fraction, a mixed number or a percentage.
 
     A mark before exactly three digits, as in 1,250, may also separate thousands. Such text is refused unless
-    its mark is among `decimal_marks`.
+    its mark is among `decimal_marks`. The `advice` is for text that is nothing like a number.
 
     >>> [str(read_number(text).value) for text in ("0,25", "2 1/3", "25%", "3.42e3")]
     ['1/4', '7/3', '1/4', '3420']
@@ -48,8 +46,7 @@ def read_number(text: str, what: str = "The value", *, decimal_marks: str = ".")
     if not (parts := _parts(text)):
         if _GROUPED.fullmatch(text.strip()):
             raise ModelError(f"{said} has a separator between its thousands. Leave that out, as in 12500.")
-        raise NotANumber(f"{said} is not a number. Write it like 1/3, 0.25 or 25%.")
-    digits = None
+        raise ModelError(f"{said} is not a number. Write it like 1/3, 0.25 or 25%. {advice}".rstrip())
     if decimal := parts["decimal"]:
         if _ONE_GROUP.fullmatch(decimal) and (mark := decimal[-4]) not in decimal_marks:
             raise ModelError(
@@ -57,8 +54,6 @@ def read_number(text: str, what: str = "The value", *, decimal_marks: str = ".")
                 f"Write it as {decimal.replace(mark, '')} or as {decimal}0."
             )
         value = Fraction(decimal.replace(",", "."))
-        if parts["percent"] or not decimal.isdigit():
-            digits = len(str(int(re.sub(r"[.,]|[eE].*", "", decimal))))
     elif bottom := Fraction(parts["bottom"]):
         value = Fraction(parts["top"]) / bottom
         if parts["whole"] and value >= 1:
@@ -70,7 +65,19 @@ def read_number(text: str, what: str = "The value", *, decimal_marks: str = ".")
         raise ModelError(f"{said} divides by 0. Put a finite number there.")
     if parts["percent"]:
         value /= 100
-    return TypedNumber(-value if parts["sign"] == "-" else value, digits)
+    return TypedNumber(-value if parts["sign"] == "-" else value, _digits(parts))
+
+
+def read_float(text: str) -> tuple[float, int]:
+    """A decimal as the nearest float, and its significant digits, quickly. Any other text gives (0.0, 0).
+
+    >>> read_float("2,50%"), read_float("1/4")
+    ((0.025, 3), (0.0, 0))
+    """
+    if not (parts := _parts(text)) or not (digits := _digits(parts)):
+        return 0.0, 0
+    sign, units, places, power, percent = parts.group("sign", "units", "places", "power", "percent")
+    return float(f"{sign}{units}.{places or 0}e{int(power or 0) - (2 if percent else 0)}"), digits
 
 
 def is_number(text: str) -> bool:
@@ -85,3 +92,9 @@ def _parts(text: str) -> re.Match[str] | None:
         text = re.sub("[¼-¾⅐-⅞]", lambda sign: " " + unicodedata.normalize("NFKC", sign[0]), text)
         text = text.replace("\N{MINUS SIGN}", "-").replace("\N{FRACTION SLASH}", "/")
     return _NUMBER.fullmatch(text.strip())
+
+
+def _digits(parts: re.Match[str]) -> int | None:
+    if not parts["decimal"] or (parts["decimal"].isdigit() and not parts["percent"]):
+        return None
+    return len((parts["units"] + (parts["places"] or "")).lstrip("0")) or 1

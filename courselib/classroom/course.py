@@ -15,3 +15,9 @@ def lessons() -> list[Path]:
 def student_notebooks() -> list[Path]:
     """List all that a student gets. The originals, with solutions, lie a level deeper and are left out."""
     return [path for folder in ("notebooks", "exercises") for path in sorted((ROOT / folder).glob("*.ipynb"))]
+
+
+def shipped_source() -> Path:
+    """The checkout's originals. A wheel has none."""
+    here = Path("exercises", "source")
+    return here if here.is_dir() else PACKAGE.parent / here

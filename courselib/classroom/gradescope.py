@@ -63,7 +63,7 @@ def results(root: Path) -> dict[str, Any]:
         notes.append(f"Marked with the numbers for the ID {student}." if student else STATUSES["blank id"])
     notes += [f"{each.title} ({each.points:g} points) is marked by hand." for each in homework.written]
     tests = []
-    for name, title, points in homework.exercises:
+    for name, title, points, *_ in homework.exercises:
         outcome = marks.outcomes[name]
         said = "\n".join([*outcome.errors, outcome.message])
         status = "passed" if outcome.score == points else "failed"

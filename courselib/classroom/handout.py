@@ -6,12 +6,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import jinja2
 from markupsafe import Markup
 from nbconvert.filters import markdown2html_mistune
 from nbformat import NotebookNode
 
 from courselib.classroom.deck import read_deck
+from courselib.classroom.files import render
 from courselib.classroom.mathml import with_mathml
 from courselib.classroom.serving import execute
 from courselib.engine.errors import ModelError
@@ -34,9 +34,8 @@ def write_handout(paths: Sequence[Path], file: Path) -> int:
                 screens.append("")
             parts = [_prose(cell)] if cell.cell_type == "markdown" else map(_output, cell.get("outputs", []))
             screens[-1] += "".join(parts)
-    templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "sheets"), autoescape=True)
     title = ", ".join(path.stem.replace("_", " ") for path in paths)
-    page = templates.get_template("handout.html").render(title=title, screens=map(Markup, screens))
+    page = render("sheets/handout.html", title=title, screens=map(Markup, screens))
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(page, encoding="utf-8")
     return len(screens)
@@ -46,13 +45,11 @@ def _prose(cell: NotebookNode) -> str:
     page = markdown2html_mistune(cell.source)
     for name, bundle in cell.get("attachments", {}).items():
         page = page.replace(f"attachment:{name}", "data:{};base64,{}".format(*next(iter(bundle.items()))))
-    return _typeset(page).replace("<details>", "<details open>")
+    return _typeset(page.replace("<details>", "<details open>"))
 
 
 def _output(output: NotebookNode) -> str:
-    data = output.get(
-        "data", {"text/plain": output.get("text", "") if output.get("name") == "stdout" else ""}
-    )
+    data = {"text/plain": output.text} if output.get("name") == "stdout" else output.get("data", {})
     if "text/html" in data:
         body = _typeset(data["text/html"])
     elif kind := next((kind for kind in PICTURES if kind in data), None):

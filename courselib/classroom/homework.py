@@ -5,16 +5,17 @@ import copy
 import re
 import secrets
 import shutil
-from itertools import count
 from pathlib import Path
 
 from nbformat import NotebookNode, v4
 
-from courselib.classroom import release
 from courselib.classroom.authoring.code import sets, statements
 from courselib.classroom.authoring.definitions import Section, holds_givens, sections
-from courselib.classroom.authoring.editions import KERNEL, digest, worth
-from courselib.classroom.marking.originals import ExerciseSet, find_originals, read_notebook, shipped_source
+from courselib.classroom.authoring.editions import worth
+from courselib.classroom.course import shipped_source
+from courselib.classroom.files import first_unused
+from courselib.classroom.marking.originals import ExerciseSet, find_originals
+from courselib.classroom.notebooks import KERNEL, digest, read_notebook, require_no_work, write_notebook
 from courselib.engine.errors import ModelError
 from courselib.questions.handout import pack
 
@@ -48,9 +49,8 @@ def run(arguments: argparse.Namespace) -> int:
     name, out = arguments.name.removesuffix(".ipynb"), arguments.out
     if not re.fullmatch(r"\w([\w .-]*\w)?", name):
         raise ModelError(f"{name!r} cannot name a file. Use letters, digits, spaces and hyphens.")
-    if any(
-        out.resolve().is_relative_to(each.resolve()) for each in (shipped_source(), arguments.source) if each
-    ):
+    originals = [shipped_source(), *filter(None, [arguments.source])]
+    if any(out.resolve().is_relative_to(folder.resolve()) for folder in originals):
         raise ModelError(f"{out} is among the originals. Choose another --out.")
     hand_out, original = out / f"{name}.ipynb", out / "source" / name / f"{name}.ipynb"
     notebook = _splice(name, _pick(arguments.exercises, arguments.source), arguments.personal)
@@ -61,48 +61,40 @@ def run(arguments: argparse.Namespace) -> int:
         if "secret" not in before.metadata.get("courselib", {}):
             raise ModelError(f"{original} is not a homework's source. Choose another name or --out.")
         is_same = digest(before) == settings["digest"]
-        settings = (
-            before.metadata.courselib if is_same else settings | {"secret": before.metadata.courselib.secret}
-        )
+        settings["secret"] = before.metadata.courselib.secret
+        if is_same:
+            settings = before.metadata.courselib
     elif hand_out.exists():
         raise ModelError(
             f"{hand_out} exists, without {original}. Move it away, or choose another name or --out."
         )
-    release.require_no_work(hand_out)
+    require_no_work(hand_out)
     notebook.metadata.courselib = settings
     homework = ExerciseSet(name, notebook)
-    homework.prove(further=0)
-    released = release.stamped(homework, homework.released)
+    counts = homework.prove(further=0)
+    released = homework.stamped(homework.released)
     # The marker judges by the very checks that were handed out, whatever later changes in the library.
     notebook.metadata.courselib.versions = pack(homework.edition.versions)
     if original.exists() and not is_same:
         _keep_earlier(out, [original, hand_out])
-    release.write(notebook, original)
-    release.write(released, hand_out)
+    write_notebook(notebook, original)
+    write_notebook(released, hand_out)
     if arguments.gradescope:
         from courselib.classroom.gradescope import write_bundle
 
         write_bundle(original, bundle := out / f"{name}-autograder.zip")
         print(f"Wrote {bundle}")
-    _describe(homework, hand_out)
-    return 0
-
-
-def _describe(homework: ExerciseSet, hand_out: Path) -> None:
-    edition = homework.edition
     if homework.personal:
-        counts = {
-            edition.definitions[name].section.number: len(each) for name, each in edition.versions.items()
-        }
-        listed = ", ".join(f"{each.number} has {counts.get(each.number, 1)}" for each in edition.sections)
-        print(f"Versions: {listed}.")
-    total = homework.max_score + sum(question.points for question in homework.written)
-    print(f"Hand out {hand_out} ({worth(total)}). Keep {hand_out.parent / 'source'} private, for marking.")
+        numbers = [section.number for section in homework.edition.sections]
+        print(f"Versions: {', '.join(f'{number} has {counts.get(number, 1)}' for number in numbers)}.")
+    total = sum(item.points for item in homework.exercises + homework.written)
+    print(f"Hand out {hand_out} ({worth(total)}). Keep {out / 'source'} private, for marking.")
+    return 0
 
 
 def _keep_earlier(out: Path, paths: list[Path]) -> None:
     """Copy what may have been handed out, so that work on it can still be marked."""
-    folder = next(each for number in count(1) if not (each := out / f"earlier-{number}").exists())
+    folder = first_unused(out, "earlier-{}")
     for path in filter(Path.exists, paths):
         (target := folder / path.relative_to(out)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, target)

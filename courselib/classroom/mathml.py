@@ -30,13 +30,13 @@ ATTRIBUTES = (
 )
 
 
-def with_mathml(page: str) -> str:
-    r"""Replace each \(...\) and $...$ in some HTML.
+def with_mathml(page: str) -> Markup:
+    r"""Replace each \(...\) and $...$ in some HTML that is trusted.
 
-    >>> with_mathml(r"<p>\(x\)</p>")
-    '<p><math><mrow><mi>x</mi></mrow></math></p>'
+    >>> print(with_mathml(r"<p>\(x\)</p>"))
+    <p><math><mrow><mi>x</mi></mrow></math></p>
     """
-    return FORMULA.sub(lambda match: _mathml(html.unescape(match[1] or match[2])), page)
+    return Markup(FORMULA.sub(lambda match: _mathml(html.unescape(match[1] or match[2])), page))
 
 
 class _InertRenderer(mistune.HTMLRenderer):
@@ -46,9 +46,9 @@ class _InertRenderer(mistune.HTMLRenderer):
         return f"{text} ({html.escape(url)})"
 
     def image(self, text: str, url: str, title: str | None = None) -> str:
-        return (
-            f'<img src="{url}" alt="">' if PICTURE.fullmatch(url) else f"[picture: {html.escape(url[:200])}]"
-        )
+        if PICTURE.fullmatch(url):
+            return f'<img src="{url}" alt="">'
+        return f"[picture: {html.escape(url[:200])}]"
 
     def block_code(self, code: str, info: str | None = None) -> str:
         return f"<pre>{html.escape(code)}</pre>"

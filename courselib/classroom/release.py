@@ -3,11 +3,9 @@
 import argparse
 from pathlib import Path
 
-import nbformat
-from nbformat import NotebookNode
-
-from courselib.classroom.authoring.editions import PROVED, digest
+from courselib.classroom.authoring.editions import PROVED
 from courselib.classroom.marking.originals import ExerciseSet, add_source_argument, read_sets
+from courselib.classroom.notebooks import is_written, require_no_work, write_notebook
 from courselib.engine.errors import ModelError
 from courselib.engine.text import quantity
 
@@ -32,14 +30,12 @@ def run(arguments: argparse.Namespace) -> int:
     out = arguments.nbgrader or arguments.out or source.parent
     if out.resolve().is_relative_to(source):
         raise ModelError(f"{out} is among the originals. Choose another folder to write to.")
-    sets = read_sets(source, arguments.sets)
-    if arguments.nbgrader:
-        wanted = {
-            out / each.name / f"{each.name}.ipynb": (each, stamped(each, each.original)) for each in sets
-        }
-    else:
-        wanted = {out / f"{each.name}.ipynb": (each, stamped(each, each.released)) for each in sets}
-    stale = {path: pair for path, pair in wanted.items() if not is_written(pair[1], path)}
+    sets, stale = read_sets(source, arguments.sets), {}
+    for each in sets:
+        folder, notebook = (out / each.name, each.original) if arguments.nbgrader else (out, each.released)
+        path, notebook = folder / f"{each.name}.ipynb", each.stamped(notebook)
+        if not is_written(notebook, path):
+            stale[path] = each, notebook
     if arguments.check:
         for path in stale:
             print(f"{path} is stale. Run `courselib release`.")
@@ -48,8 +44,8 @@ def run(arguments: argparse.Namespace) -> int:
         require_no_work(path)
         prove(each)
     for path, (_, notebook) in stale.items():
-        write(notebook, path)
-    print(f"Up to date in {out}: {quantity(len(wanted), 'notebook')}.")
+        write_notebook(notebook, path)
+    print(f"Up to date in {out}: {quantity(len(sets), 'notebook')}.")
     return 0
 
 
@@ -63,34 +59,3 @@ def prove(exercise_set: ExerciseSet) -> None:
         + (f" Few versions: {few}." if few else ""),
         flush=True,
     )
-
-
-def stamped(exercise_set: ExerciseSet, notebook: NotebookNode) -> NotebookNode:
-    """Note in a notebook what it holds and what it came from, so that an edit to either shows."""
-    stamp = {"digest": digest(notebook), "original": digest(exercise_set.notebook)}
-    if "secret" in exercise_set.notebook.metadata.get("courselib", {}):
-        stamp["homework"] = exercise_set.name  # It shares its exercises with the sets and with other weeks.
-    return nbformat.from_dict({**notebook, "metadata": {**notebook.metadata, "courselib": stamp}})
-
-
-def is_written(notebook: NotebookNode, path: Path) -> bool:
-    return path.exists() and path.read_text("utf-8") == nbformat.writes(notebook) + "\n"
-
-
-def write(notebook: NotebookNode, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
-    print(f"Wrote {path}")
-
-
-def require_no_work(path: Path) -> None:
-    """Refuse to replace a notebook that is not as it was generated."""
-    if not path.exists():
-        return
-    try:
-        notebook = nbformat.read(path, as_version=4)
-        is_edited = notebook.metadata.get("courselib", {}).get("digest") != digest(notebook)
-    except ValueError:
-        is_edited = True
-    if is_edited:
-        raise ModelError(f"{path} has been edited since it was generated. Move it away, then try again.")

@@ -11,10 +11,11 @@ from typing import Any
 import ipywidgets
 import nbformat
 
-from courselib.classroom.marking.archive import Item
 from courselib.classroom.marking.gradebook import TOTAL, Gradebook, HandMark, Result, open_archive
+from courselib.classroom.marking.marks import Item
 from courselib.classroom.marking.reports import hand_marks_are_as_written, render, write_reports
 from courselib.classroom.marking.tables import as_number
+from courselib.classroom.notebooks import KERNEL
 from courselib.classroom.serving import add_server_arguments
 from courselib.engine.errors import ModelError
 
@@ -39,8 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory() as folder:
         notebook = Path(folder, "review.ipynb")
         cell = nbformat.v4.new_code_cell(f"from {__name__} import Desk\nDesk({str(out)!r}).widget")
-        kernel = {"name": "python3", "display_name": "Python", "language": "python"}
-        nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata={"kernelspec": kernel}), notebook)
+        nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata=KERNEL), notebook)
         serve_notebook(notebook, TEMPLATE, arguments, f"Marking {out}. Each entry is saved at once.")
     return 0
 

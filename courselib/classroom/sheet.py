@@ -8,10 +8,9 @@ from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
-import jinja2
-from markupsafe import Markup
 from tqdm import tqdm
 
+from courselib.classroom import files
 from courselib.classroom.mathml import with_mathml
 from courselib.engine.errors import ModelError
 from courselib.questions.question import Question
@@ -70,10 +69,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 def render(versions: Sequence[Version], title: str, level: int) -> list[str]:
     """Give the HTML of the quizzes and of the key."""
-    templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "sheets"), autoescape=True)
-    templates.filters.update(typeset=lambda page: Markup(with_mathml(page)), slashed=_slashed)
-    context = {"versions": versions, "title": title, "level": level, "titles": TITLES, "progress": _progress}
-    return [templates.get_template(name).render(context) for name in PAGES]
+    helpers = {"titles": TITLES, "progress": _progress, "with_mathml": with_mathml, "slashed": _slashed}
+    values = {"versions": versions, "title": title, "level": level}
+    return [files.render(f"sheets/{name}", **helpers, **values) for name in PAGES]
 
 
 def _slashed(page: str) -> str:

@@ -15,23 +15,17 @@ from importlib.util import find_spec
 from itertools import takewhile
 from pathlib import Path
 
-import jinja2
 from nbformat import NotebookNode
 
 from courselib.classroom import course, solutions
-from courselib.classroom.marking.originals import (
-    choose,
-    find_originals,
-    read_notebook,
-    read_set,
-    shipped_source,
-)
+from courselib.classroom.files import copy_into, render, short_hash
+from courselib.classroom.marking.originals import choose, find_originals, read_set
 from courselib.classroom.mathml import typeset
+from courselib.classroom.notebooks import read_notebook
 from courselib.classroom.serving import LOOPBACK, add_server_arguments
 from courselib.classroom.site_parts import runtime
 from courselib.engine.errors import ModelError
 
-PARTS = Path(__file__).with_name("site_parts")
 RECORD = ".courselib-site.json"  # the files that a build wrote, which the next may replace
 APPS = ("notebooks", "tree", "edit")
 
@@ -72,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
     files = choose_files(arguments.add, arguments.without_sets, arguments.solutions)
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.solutions:
-            for path in find_originals(shipped_source()):
+            for path in find_originals(course.shipped_source()):
                 if f"exercises/{path.name}" in files:
                     files[f"solutions/{path.name}"] = solved = Path(scratch, path.name)
                     solved.write_text(json.dumps(solutions.solve(read_set(path), solutions.ANYONE)), "utf-8")
@@ -118,10 +112,8 @@ def _holds_solutions(path: Path) -> bool:
 def build(files: dict[str, Path], title: str, scratch: Path) -> dict[str, Path]:
     """Build the site under `scratch`, and give its files by their paths."""
     python, site = runtime.build(), scratch / "site"
-    for name, path in files.items():
-        (scratch / "files" / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, scratch / "files" / name)
-    shutil.copy(PARTS / "jupyter-lite.json", scratch)
+    copy_into(scratch / "files", files)
+    (scratch / "jupyter-lite.json").write_text(render("site_parts/jupyter-lite.json", python=python.name))
     extensions = map(runtime.extension, ["jupyterlite-pyodide-kernel", "jupyterlab_widgets"])
     options = {
         "apps": APPS,
@@ -133,32 +125,22 @@ def build(files: dict[str, Path], title: str, scratch: Path) -> dict[str, Path]:
     (scratch / "jupyter_lite_config.json").write_text(json.dumps({"LiteBuildConfig": options}), "utf-8")
     runtime.call("build JupyterLite", sys.executable, "-m", "jupyterlite_core", "build", folder=scratch)
 
-    settings = json.loads((site / "jupyter-lite.json").read_bytes())
-    kernel = settings["jupyter-config-data"]["litePluginSettings"][
-        "@jupyterlite/pyodide-kernel-extension:kernel"
-    ]
-    kernel["pyodideUrl"] = f"./{python.name}/kernel.js"
-    (site / "jupyter-lite.json").write_text(json.dumps(settings, indent=1), "utf-8")
-    facts: dict[str, object] = {
+    notebooks = {name: read_notebook(path) for name, path in files.items() if path.suffix == ".ipynb"}
+    facts = {
         "python": f"{python.name}/",
         "worker": next(site.glob("extensions/**/comlink.worker.*.js")).relative_to(site).as_posix(),
-        "editions": {name: runtime.digest(path.read_bytes()) for name, path in files.items()},
+        "editions": {name: short_hash(path.read_bytes(), 12) for name, path in files.items()},
+        "openings": {name: _opening(notebook) for name, notebook in notebooks.items()},
     }
-    notebooks = {name: read_notebook(path) for name, path in files.items() if path.suffix == ".ipynb"}
-    facts["openings"] = {name: _opening(notebook) for name, notebook in notebooks.items()}
-    pages = jinja2.Environment(loader=jinja2.FileSystemLoader(PARTS), autoescape=True)
-    version = runtime.digest((PARTS / "work.js").read_bytes())
-    head = pages.get_template("head.html").render(facts=facts, version=version)
+    shutil.copy(runtime.PARTS / "work.js", site)
+    head = render("site_parts/head.html", facts=facts, version=short_hash((site / "work.js").read_bytes()))
     for page in (site / app / "index.html" for app in APPS):
         page.write_text(page.read_text("utf-8").replace("</head>", f"{head}</head>"), "utf-8")
     titles = {name: _title(notebook) or Path(name).stem for name, notebook in notebooks.items()}
-    (site / "index.html").write_text(
-        pages.get_template("index.html").render(title=title, titles=titles), "utf-8"
-    )
+    (site / "index.html").write_text(render("site_parts/index.html", title=title, titles=titles), "utf-8")
     start = f'import "./{python.name}/kernel.js";\nimport "./{facts["worker"]}";\n'
     (site / "start.js").write_text(start, "utf-8")
     (site / ".nojekyll").touch()
-    shutil.copy(PARTS / "work.js", site)
     shutil.copytree(python, site / python.name)
     return runtime.files_in(site)
 
@@ -185,18 +167,14 @@ def publish(files: dict[str, Path], out: Path) -> None:
         raise ModelError(f"'{record}' is damaged. Choose an empty --out.") from None
     for name in sorted(files.keys() - ours):
         target = out / name
-        is_free = not target.exists() or (
-            target.is_file() and filecmp.cmp(target, files[name], shallow=False)
-        )
-        if not is_free or any(map(Path.is_file, target.parents)):
+        is_same = target.is_file() and filecmp.cmp(target, files[name], shallow=False)
+        if (target.exists() and not is_same) or any(map(Path.is_file, target.parents)):
             raise ModelError(
                 f"Something that is not the site's is in the way of '{target}'. Choose another --out."
             )
     out.mkdir(parents=True, exist_ok=True)
     record.write_text(json.dumps(sorted(ours | files.keys())), "utf-8")  # in case this build is interrupted
-    for name, path in files.items():
-        (out / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, out / name)
+    copy_into(out, files)
     for stale in (out / name for name in ours - files.keys()):
         if stale.resolve().is_relative_to(out):
             stale.unlink(missing_ok=True)

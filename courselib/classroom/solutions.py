@@ -8,17 +8,11 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
-from courselib.classroom import release
 from courselib.classroom.authoring.definitions import HIDDEN, SOLUTION
 from courselib.classroom.authoring.editions import ANYONE
-from courselib.classroom.marking.originals import (
-    ExerciseSet,
-    choose,
-    find_originals,
-    read_notebook,
-    read_set,
-    shipped_source,
-)
+from courselib.classroom.course import shipped_source
+from courselib.classroom.marking.originals import ExerciseSet, choose, find_originals, read_set
+from courselib.classroom.notebooks import read_notebook, require_no_work, write_notebook
 from courselib.classroom.serving import execute
 from courselib.engine.errors import ModelError
 from courselib.questions.exercises import normal_id
@@ -43,11 +37,11 @@ def run(arguments: argparse.Namespace) -> int:
         paths = find_originals(shipped_source()) + paths
     targets = {path: arguments.out / path.name for path in choose(paths, arguments.sets)}
     for target in filter(Path.exists, targets.values()):
-        release.require_no_work(target)
+        require_no_work(target)
         if not read_notebook(target).metadata.courselib.get("solved"):
             raise ModelError(f"{target} is for students, and would get the solutions. Choose another --out.")
     for path, target in targets.items():
-        release.write(solve(read_set(path), arguments.student), target)
+        write_notebook(solve(read_set(path), arguments.student), target)
     return 0
 
 
@@ -55,7 +49,7 @@ def add_to(folder: Path) -> None:
     """Give a student's folder the solutions that it lacks."""
     for path in find_originals(shipped_source()):
         if not (target := folder / "solutions" / path.name).exists():
-            release.write(solve(read_set(path), ANYONE), target)
+            write_notebook(solve(read_set(path), ANYONE), target)
 
 
 def solve(exercise_set: ExerciseSet, student: str) -> NotebookNode:
@@ -71,6 +65,6 @@ def solve(exercise_set: ExerciseSet, student: str) -> NotebookNode:
     for output in (output for cell in notebook.cells for output in cell.get("outputs", ())):
         if not (record := output.get("metadata", {}).get("courselib", {})).get("correct", True):
             raise ModelError(f"The solution of exercise {record['exercise']} fails. {record['message']}")
-    notebook = release.stamped(exercise_set, notebook)
+    notebook = exercise_set.stamped(notebook)
     notebook.metadata.courselib.solved = True
     return notebook

@@ -23,6 +23,7 @@ from students import (
 from courselib.classroom import cli
 from courselib.classroom.marking import batch, runner
 from courselib.classroom.marking.archive import SAVED
+from courselib.classroom.marking.marks import STATUSES
 from courselib.classroom.marking.originals import read_sets
 from courselib.classroom.marking.runner import Limits
 from courselib.classroom.marking.submissions import find_submissions
@@ -61,6 +62,10 @@ def marks_of(folders, *notebooks, seconds=30, jobs=1):
     return batch.mark_class(found, Limits(seconds, sandbox=SANDBOX), jobs, out)
 
 
+def status(marks):
+    return min(marks.problems, key=list(STATUSES).index, default="ok")
+
+
 def working(exercise_set, first=None, second=None):
     notebook = solved(exercise_set)
     for name, code in [("sums_1_answer", first), ("sums_2_answer", second)]:
@@ -93,7 +98,7 @@ def test_an_interrupted_run_stops_its_kernels_and_resumes(folders, sums, runs):
     assert "Traceback" not in message
     assert kernels
     _, alive = psutil.wait_procs(kernels, timeout=2)
-    assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
+    assert all(status(each)() == psutil.STATUS_ZOMBIE for each in alive)
 
     save(solved(sums, blank=["sums_1"]), inbox / "bob/sums.ipynb")
     assert [(row["student"], row["score"]) for row in grade(*folders)] == [("ada", "3"), ("bob", "2")]
@@ -137,7 +142,7 @@ BURN = "import time\nstart = time.process_time()\nwhile time.process_time() < st
 def test_a_notebook_has_a_time_limit_of_its_own(folders, sums, monkeypatch):
     monkeypatch.setattr(runner, "NOTEBOOK_TIMEOUTS", 0.03)
     (marks,) = marks_of(folders, working(sums, second=BURN.format(3) + "x2 = 2"))
-    assert (marks.status, marks.score) == ("timeout", 1)
+    assert (status(marks), marks.score) == ("timeout", 1)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="pins processes to one core")
@@ -153,13 +158,13 @@ def test_a_crowded_processor_costs_no_marks_and_the_time_of_children_counts(fold
         marked = marks_of(folders, *crowd, parent, seconds=1, jobs=6)
     finally:
         os.sched_setaffinity(0, cores)
-    assert [(marks.status, marks.score) for marks in marked] == [*[("ok", 3)] * 4, ("timeout", 2)]
+    assert [(status(marks), marks.score) for marks in marked] == [*[("ok", 3)] * 4, ("timeout", 2)]
 
 
 def test_a_sleeper_is_tried_again_alone_and_then_its_mark_is_final(folders, sums, runs):
     for _ in range(2):
         (marks,) = marks_of(folders, working(sums, "import time; time.sleep(99)"), seconds=0.8, jobs=2)
-        assert (marks.status, marks.score) == ("timeout", 2)
+        assert (status(marks), marks.score) == ("timeout", 2)
     assert runs == [(2, 2), (1, 1)]
 
 
@@ -168,8 +173,8 @@ def test_a_stop_that_is_the_machines_fault_is_never_final(folders, sums, runs, m
     with monkeypatch.context() as busy:
         busy.setattr(runner, "PATIENCE", 0.01)
         (marks,) = marks_of(folders, working(sums, BURN.format(0.9) + "x1 = 1"))
-    assert marks.status == "too busy"
-    assert [(marks.status, marks.score) for marks in marks_of(folders)] == [("ok", 3)]
+    assert status(marks) == "too busy"
+    assert [(status(marks), marks.score) for marks in marks_of(folders)] == [("ok", 3)]
 
 
 def test_cells_run_as_in_a_notebook_whatever_the_length_of_tmpdir(folders, sums, tmp_path, monkeypatch):
@@ -204,7 +209,7 @@ line = next(each for each in gc.get_objects() if isinstance(each, socket.socket)
 @pytest.mark.parametrize("babble", ["b'7\\n'", "b'[' * 10**5 + b'\\n'", "b'x' * 2**28"])
 def test_a_process_that_talks_nonsense_costs_one_cell(babble, folders, sums):
     (marks,) = marks_of(folders, insert(solved(sums), "setup", f"{ON_THE_LINE}line.sendall({babble})"))
-    assert (marks.status, marks.score) == ("dead kernel", 3)
+    assert (status(marks), marks.score) == ("dead kernel", 3)
 
 
 def test_an_answer_that_would_hang_the_judge_costs_its_own_exercise(folders, monkeypatch):
@@ -216,7 +221,7 @@ def test_an_answer_that_would_hang_the_judge_costs_its_own_exercise(folders, mon
     slow, huge, honest = marks_of(
         folders, working(sums, "x1 = 5"), working(sums, tower), solved(sums), seconds=1
     )
-    assert [(each.status, each.score) for each in (slow, huge, honest)] == [
+    assert [(status(each), each.score) for each in (slow, huge, honest)] == [
         ("timeout", 2),
         ("ok", 2),
         ("ok", 3),

@@ -13,7 +13,8 @@ from courselib.classroom.authoring.code import behind, needs, statements
 from courselib.classroom.authoring.definitions import sections
 from courselib.classroom.homework import _splice
 from courselib.classroom.marking.assemble import Cell, stated_id
-from courselib.classroom.marking.originals import find_originals, read_notebook, read_sets
+from courselib.classroom.marking.originals import find_originals, read_sets
+from courselib.classroom.notebooks import read_notebook
 from courselib.questions import handout
 
 PICKS = ["1.2", "1.5=4", "1.11", "1.6", "20.1", "1.A"]

@@ -73,7 +73,7 @@ def forms_of(answer, states):
 @each_set
 def test_the_notebooks_verdict_is_the_mark_for_every_exercise_and_form_of_answer(exercise_set, tmp_path):
     options, rng = {}, random.Random(exercise_set.name)
-    for name, _, _ in exercise_set.exercises:
+    for name, *_ in exercise_set.exercises:
         version = exercise_set.edition.version_for(exercise_set.edition.definitions[name], "")
         for variable, task in version.check.parts:
             if not callable(solution := version.namespace[variable]) or hasattr(solution, "free_symbols"):
@@ -101,7 +101,7 @@ def test_the_notebooks_verdict_is_the_mark_for_every_exercise_and_form_of_answer
             cell_of(notebook, f"{name}_answer").source += f"\n{variable} = {source}"
             is_right[name] = is_right.get(name, True) and must_pass
         run_notebook(notebook)
-        shares[f"s{turn}"] = {name: RESULTS[title.split()[0]] for name, title, _ in exercise_set.exercises}
+        shares[f"s{turn}"] = {name: RESULTS[title.split()[0]] for name, title, *_ in exercise_set.exercises}
         assert [
             (name, shares[f"s{turn}"][name])
             for name in is_right
@@ -111,7 +111,7 @@ def test_the_notebooks_verdict_is_the_mark_for_every_exercise_and_form_of_answer
     rows = grade(tmp_path / "in", tmp_path / "marks", SOURCE)
     assert len(rows) == len(shares)
     for row in rows:
-        for name, _, points in exercise_set.exercises:
+        for name, _, points, *_ in exercise_set.exercises:
             assert float(row[name]) == pytest.approx(
                 points * shares[row["student"]][name].share, abs=0.005
             ), name
@@ -157,7 +157,7 @@ def test_stock_nbgrader_releases_and_marks_exported_originals(tmp_path, monkeypa
         save(
             solved(each, wrong, student="ada"), tmp_path / "submitted/ada" / each.name / f"{each.name}.ipynb"
         )
-        expected[each.name] = {name: 0 if name in wrong else points for name, _, points in each.exercises}
+        expected[each.name] = {name: 0 if name in wrong else points for name, _, points, *_ in each.exercises}
     for command in ("generate_assignment", "autograde"):
         run = subprocess.run(
             [sys.executable, "-m", "nbgrader", command, "*"], cwd=tmp_path, capture_output=True

@@ -179,3 +179,21 @@ def test_an_original_from_0_1_0_is_released_unless_its_fingerprints_are_stale(tm
     edit(source / "absorbing/absorbing.ipynb", "04_03_no_deadline_answer", "promise = 9", "promise = 11")
     assert release(source) == 1
     assert "04_03_no_deadline does not pass" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("content", ["[]", "{", '{"nbformat": 4}'])
+def test_a_file_that_is_no_notebook_is_named_and_kept(content, source, tmp_path, capsys):
+    (tmp_path / "sums.ipynb").write_text(content)
+    assert release(source) == 1
+    assert "has been edited" in capsys.readouterr().err
+    assert (tmp_path / "sums.ipynb").read_text() == content
+    (source / "sums/sums.ipynb").write_text(content)
+    assert release(source) == 1
+    assert "sums.ipynb' is not a valid notebook" in capsys.readouterr().err
+
+
+def test_an_original_saved_with_a_byte_order_mark_gives_the_same_notebook(source):
+    assert release(source) == 0
+    path = source / "sums/sums.ipynb"
+    path.write_text(path.read_text("utf-8"), "utf-8-sig")
+    assert release(source, "--check") == 0

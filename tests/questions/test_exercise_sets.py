@@ -41,7 +41,7 @@ def test_a_set_has_ten_exercises_with_hints_and_two_written_questions(exercise_s
 @each_set
 def test_half_the_points_need_more_than_one_library_call(exercise_set):
     one_call = 0
-    for name, _, points in exercise_set.exercises:
+    for name, _, points, *_ in exercise_set.exercises:
         version = exercise_set.edition.version_for(exercise_set.edition.definitions[name], "")
         is_tagged = "one-call" in cell_of(exercise_set.outline, name).metadata.tags
         assert is_tagged or not any(getattr(task, "model", None) for _, task in version.check.parts)

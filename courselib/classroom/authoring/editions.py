@@ -1,7 +1,6 @@
 """Writing an original out cell by cell, as nbgrader needs it, with its checks sealed."""
 
 import copy
-import hashlib
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -10,31 +9,20 @@ from nbformat import NotebookNode, v4
 
 from courselib.classroom.authoring.definitions import Definition, ExerciseVersion, holds_givens, sections
 from courselib.classroom.authoring.sealing import blaming, proved_versions, seal, whole_check
+from courselib.classroom.files import short_hash
+from courselib.classroom.notebooks import KERNEL, digest
 from courselib.engine.errors import ModelError
 from courselib.questions.handout import Sealed, pack, pick, unpack
 
 PROVED, PERSONAL = 20, 40  # versions of each exercise: that a set is tried on, and that a homework carries
 ANYONE = "anyone"  # the student whose numbers stand in a personal original
 CHECKS = "checks"  # the cell that holds the sealed checks
-KERNEL = {
-    "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
-    "language_info": {"name": "python"},
-}
 IMPORT = "from courselib import questions\n"
 PROGRESS = (
     "## Your progress\n\n"
     "This cell sums up what the checks above last found, and leaves out written answers. "
     "Before you hand in, restart the kernel and run all cells."
 )
-
-
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
-def digest(notebook: NotebookNode) -> str:
-    """A hash of the cells' text, which tells a generated notebook from one that holds somebody's work."""
-    return _hash("".join(cell.source for cell in notebook.cells))
 
 
 def worth(points: float) -> str:
@@ -47,7 +35,7 @@ def _cell(kind: str, source: str, name: str, folded: bool = False, **role: Any) 
     if folded:
         metadata["jupyter"] = {"source_hidden": True}
     make = v4.new_code_cell if kind == "code" else v4.new_markdown_cell
-    return make(source, id=name if len(name) <= 64 else _hash(name), metadata=metadata)
+    return make(source, id=name if len(name) <= 64 else short_hash(name), metadata=metadata)
 
 
 class Edition:
@@ -110,11 +98,11 @@ class Edition:
     def stamp(self, definition: Definition, text: str) -> str:
         """Pair the text that a student has with the values that an exercise's givens now have."""
         values = self.version_for(definition, ANYONE).values
-        return _hash(text + repr([values[each] for each in definition.shown]))
+        return short_hash(text + repr([values[each] for each in definition.shown]))
 
     def is_earlier(self, source: str) -> bool:
         """Whether a cell is a check or the title of release 0.1.0, as it was."""
-        return _hash(source) in self.earlier
+        return short_hash(source) in self.earlier
 
     def as_before(self, texts: set[str]) -> set[str]:
         """Name the exercises that, in a notebook from 0.1.0, have the numbers that they have now."""
@@ -136,7 +124,7 @@ class Edition:
             # The hash tells the marker of a notebook from another year, or from before a change.
             told = [(each["seed"], each["text"], each["givens"]) for each in self.sealed(definition)]
             show = f'# Run this cell to see exercise {number}.\n{IMPORT}questions.show("{number}")'
-            show += f"  # {_hash(repr(told))}"
+            show += f"  # {short_hash(repr(told))}"
             yield _cell("code", show, f"{name}_numbers", folded=True)
             answer = version.answer(lambda given: f'yours("{number}", "{given.target}")')
         else:

@@ -1,37 +1,26 @@
 """What a marks folder remembers between runs: every attempt, what it was marked against, and the roster."""
 
-import hashlib
 import json
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 from nbgrader import utils
 
+from courselib.classroom.files import save, short_hash
 from courselib.classroom.marking.assemble import Cell, match, stated_id, written_answers
 from courselib.classroom.marking.layouts import SentBy
-from courselib.classroom.marking.marks import Marks
-from courselib.classroom.marking.originals import ExerciseSet, digest
+from courselib.classroom.marking.marks import Item, Marks
+from courselib.classroom.marking.originals import ExerciseSet
 from courselib.classroom.marking.submissions import Submission
-from courselib.classroom.marking.tables import save
+from courselib.classroom.notebooks import digest
 from courselib.engine.errors import ModelError
 
 SAVED = ".marking"
 RECORD = f"{SAVED}/class.json"
 LAST_GRADES = f"{SAVED}/last.csv"  # grades.csv as it was written, to tell the instructor's edits by
-
-
-class Item(NamedTuple):
-    """One column of the marks. A written question has its text and its model answer."""
-
-    name: str
-    title: str
-    points: float
-    text: str = ""
-    model: str = ""
-    is_written: bool = False
 
 
 @dataclass
@@ -69,7 +58,7 @@ class SavedAttempt:
 
 def digest_of(*texts: str) -> str:
     """A short hash that ignores spacing, and that no spreadsheet takes for a number."""
-    return "x" + hashlib.sha256(ascii(" ".join(texts).split()).encode()).hexdigest()[:12]
+    return "x" + short_hash(ascii(" ".join(texts).split()), 12)
 
 
 def _answers(cells: Sequence[Cell], found: ExerciseSet) -> dict[str, str]:
@@ -144,7 +133,7 @@ class Archive:
             self.attempts.append(new)
 
     def _add_paper(self, found: ExerciseSet) -> str:
-        items = [Item(*each) for each in found.exercises] + [Item(*each, True) for each in found.written]
+        items = found.exercises + found.written
         key = f"{found.name} {digest_of(digest(found.notebook), repr(items))}"
         self.papers.pop(key, None)
         self.papers[key] = Paper(found.name, items, sum(item.points for item in items), found.personal)

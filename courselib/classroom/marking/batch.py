@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import hashlib
 import json
 import math
 import multiprocessing
@@ -17,6 +16,7 @@ import psutil
 from tqdm import tqdm
 
 from courselib.classroom.course import PACKAGE
+from courselib.classroom.files import save, short_hash
 from courselib.classroom.marking.assemble import assemble, began_earlier, original_steps, stated_id
 from courselib.classroom.marking.execute import Job, mark
 from courselib.classroom.marking.marks import Marks
@@ -30,13 +30,13 @@ tqdm.monitor_interval = 0  # Its thread would make forking unsafe.
 
 def mark_class(submissions: Sequence[Submission], limits: Limits, jobs: int, saved: Path) -> list[Marks]:
     """Mark whatever has no result in `saved` yet, `jobs` notebooks at a time."""
-    library = _digest([path.read_text("utf-8") for path in sorted(PACKAGE.rglob("*.py"))])
+    library = short_hash(b"".join(map(Path.read_bytes, sorted(PACKAGE.rglob("*.py")))))
     work: dict[Path, Job] = {}
 
     def record(job: Job) -> Path:
         """Named after all that the marks depend on, so that a change to any of it is marked afresh."""
         task = [job.exercise_set.notebook, job.steps, job.student, job.earlier]
-        path = saved / f"{_digest([task, limits.seconds, limits.megabytes, library])}.json"
+        path = saved / f"{short_hash(json.dumps([task, limits.seconds, limits.megabytes, library]), 64)}.json"
         work.setdefault(path, job)
         return path
 
@@ -58,15 +58,10 @@ def mark_class(submissions: Sequence[Submission], limits: Limits, jobs: int, sav
                     if was_starved:
                         marks.problems["too busy"] = "Run the same command again, to mark it afresh."
                     else:
-                        path.with_suffix(".part").write_text(json.dumps(dataclasses.asdict(marks)))
-                        path.with_suffix(".part").replace(path)
+                        save(path, json.dumps(dataclasses.asdict(marks)))
                     marked[path] = marks
                     progress.update()
-    return [Marks.from_dict(dataclasses.asdict(marked[path])) for path in records]
-
-
-def _digest(content: object) -> str:
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+    return [marked[path] for path in records]
 
 
 def _job(submission: Submission) -> Job:

@@ -12,17 +12,9 @@ from pathlib import Path
 
 from bs4 import BeautifulSoup, Tag
 
-from courselib.classroom.marking.archive import (
-    LAST_GRADES,
-    SAVED,
-    Archive,
-    Item,
-    Paper,
-    SavedAttempt,
-    digest_of,
-)
+from courselib.classroom.marking.archive import LAST_GRADES, SAVED, Archive, Paper, SavedAttempt, digest_of
 from courselib.classroom.marking.layouts import SentBy
-from courselib.classroom.marking.marks import Marks, Outcome
+from courselib.classroom.marking.marks import Item, Marks, Outcome
 from courselib.classroom.marking.tables import read_rows
 
 

@@ -7,18 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from courselib.classroom.marking import people
-from courselib.classroom.marking.archive import (
-    LAST_GRADES,
-    RECORD,
-    Archive,
-    Item,
-    Paper,
-    SavedAttempt,
-    digest_of,
-)
+from courselib.classroom.marking.archive import LAST_GRADES, RECORD, Archive, Paper, SavedAttempt, digest_of
 from courselib.classroom.marking.first_release import read_first_release
 from courselib.classroom.marking.layouts import SentBy
-from courselib.classroom.marking.marks import STATUSES, UNSETTLED, Marks
+from courselib.classroom.marking.marks import STATUSES, UNSETTLED, Item, Marks
 from courselib.classroom.marking.people import Student
 from courselib.classroom.marking.roster import read_roster
 from courselib.classroom.marking.tables import as_number, plain, read_records
@@ -122,7 +114,7 @@ class Result:
         lost = [
             item for item in self.items if self.entered(item) is None and self.score_of(item) != item.points
         ]
-        is_doubtful = UNSETTLED & self.problems.keys() or any(item.title in changed for item in lost)
+        is_doubtful = self.problems.keys() & UNSETTLED or any(item.title in changed for item in lost)
         return self.score is not None and not is_doubtful
 
     def read_points(self, item: Item, text: str) -> float | None:

@@ -1,10 +1,11 @@
 """What marking one notebook gives."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 # Each status and what it means to the student. Where several apply, the first is reported.
-STATUSES = {
+# These keep a mark out of the gradebook until the instructor has settled them.
+UNSETTLED = {
     "blank id": "The first cell holds no student ID, so your instructor has yet to confirm this mark.",
     "shared id": "Another notebook holds the same ID, so your instructor has yet to confirm this mark.",
     "unknown id": "The ID is not known to be yours, so your instructor has yet to confirm this mark.",
@@ -13,6 +14,8 @@ STATUSES = {
     "earlier original": "This was marked against an earlier version of the set, so this mark is not final.",
     "too busy": "The marking machine was too busy to finish this notebook, so this mark is not final.",
     "review": "This notebook changes the code that checks it. The marks await your instructor's review.",
+}
+STATUSES = UNSETTLED | {
     "out of memory": "A cell ran out of memory and was left out. The rest was marked.",
     "dead kernel": "A cell crashed Python and was left out. The rest was marked.",
     "timeout": "Some code ran out of time and was stopped. The rest was marked.",
@@ -24,17 +27,17 @@ STATUSES = {
     "not on roster": "",
     "ok": "",
 }
-# These keep a mark out of the gradebook until the instructor has settled them.
-UNSETTLED = {
-    "blank id",
-    "shared id",
-    "unknown id",
-    "incomplete",
-    "answer changed",
-    "earlier original",
-    "too busy",
-    "review",
-}
+
+
+class Item(NamedTuple):
+    """One column of the marks, named by its cell's grade_id. A written one has its text and model answer."""
+
+    name: str
+    title: str
+    points: float
+    text: str = ""
+    model: str = ""
+    is_written: bool = False
 
 
 @dataclass
@@ -60,10 +63,6 @@ class Marks:
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         return cls({name: Outcome(**each) for name, each in saved["outcomes"].items()}, saved["problems"])
-
-    @property
-    def status(self) -> str:
-        return next((status for status in STATUSES if status in self.problems), "ok")
 
     @property
     def score(self) -> float | None:

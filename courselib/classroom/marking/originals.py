@@ -5,11 +5,11 @@ import ast
 import copy
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
@@ -18,8 +18,10 @@ from nbgrader.nbgraderformat import MetadataValidator, ValidationError
 
 from courselib.classroom.authoring.code import Statement, behind, statements
 from courselib.classroom.authoring.definitions import ExerciseVersion, run
-from courselib.classroom.authoring.editions import PROVED, Edition, digest
-from courselib.classroom.course import PACKAGE
+from courselib.classroom.authoring.editions import PROVED, Edition
+from courselib.classroom.course import shipped_source
+from courselib.classroom.marking.marks import Item
+from courselib.classroom.notebooks import digest, read_notebook
 from courselib.engine.errors import ModelError
 from courselib.questions.exercises import Parts, parts_of, verdict
 from courselib.questions.handout import unseal
@@ -29,29 +31,12 @@ MARKER = re.compile(r"\b(BEGIN|END)[ _]+(SOLUTION|HIDDEN[ _]+TEST|MARK[ _]+SCHEM
 REGIONS = [(f"BEGIN {name}", f"END {name}") for name in ("SOLUTION", "HIDDEN TESTS", "MARK SCHEME")]
 
 
-class Exercise(NamedTuple):
-    """One test cell. Its `name` is nbgrader's grade_id."""
-
-    name: str
-    title: str
-    points: float
-
-
-class Written(NamedTuple):
-    """A question that is marked by hand, with its text and its model answer in Markdown."""
-
-    name: str
-    title: str
-    points: float
-    text: str
-    model: str
-
-
 class ExerciseSet:
     """A set or a homework, from the `notebook` that its author wrote.
 
     `original` is that notebook as nbgrader would have it, and `released` is what students get. These two have
-    the same cells in the same order.
+    the same cells in the same order. `exercises` are its test cells, and `written` the questions that carry
+    points and are marked by hand.
     """
 
     def __init__(self, name: str, notebook: NotebookNode) -> None:
@@ -63,6 +48,9 @@ class ExerciseSet:
         self._outline = self.edition.for_nbgrader(sealed=False)
         # Sealing takes time, and is not needed to recognise a submission.
         self.outline = _release(self._outline)
+        items = list(_items(self._outline))
+        self.exercises = [item for item in items if not item.is_written]
+        self.written = [item for item in items if item.is_written]
 
     @cached_property
     def original(self) -> NotebookNode:
@@ -72,44 +60,23 @@ class ExerciseSet:
     def released(self) -> NotebookNode:
         return _release(self.original)
 
-    def _graded(self) -> Iterator[tuple[NotebookNode, Exercise, str]]:
-        """Each cell that has points, under the title of the last heading, with the text from there on."""
-        title, text = "", ""
-        for cell in self._outline.cells:
-            if cell.cell_type == "markdown" and not utils.is_solution(cell):
-                if heading := re.match(r"#+ +(.+)", cell.source):
-                    title, text = re.sub(r" *\([\d.]+ points?\)$|[`$]", "", heading[1]), ""
-                text += f"{cell.source}\n\n"
-            if utils.is_grade(cell) or utils.is_task(cell):
-                name, points = cell.metadata.nbgrader.grade_id, cell.metadata.nbgrader.points
-                yield cell, Exercise(name, title or name, points), text.strip()
-
-    @property
-    def exercises(self) -> list[Exercise]:
-        """The test cells."""
-        return [exercise for cell, exercise, _ in self._graded() if is_test(cell)]
-
-    @property
-    def written(self) -> list[Written]:
-        """The questions that carry points and are marked by hand."""
-        found = []
-        for cell, exercise, text in self._graded():
-            if exercise.points and not is_test(cell):
-                model = re.sub(rf"(?im)^.*{MARKER.pattern}.*\n?", "", cell.source).strip()
-                model = f"```python\n{model}\n```" if cell.cell_type == "code" else model
-                found.append(Written(*exercise, text, model))
-        return found
-
     @property
     def max_score(self) -> float:
         """The points that are marked automatically."""
         return sum(exercise.points for exercise in self.exercises)
 
+    def stamped(self, notebook: NotebookNode) -> NotebookNode:
+        """Note in a notebook what it holds and what it came from, so that an edit to either shows."""
+        stamp = {"digest": digest(notebook), "original": digest(self.notebook)}
+        if "secret" in self.notebook.metadata.get("courselib", {}):
+            stamp["homework"] = self.name  # It shares its exercises with the sets and with other weeks.
+        return nbformat.from_dict({**notebook, "metadata": {**notebook.metadata, "courselib": stamp}})
+
     def prove(self, further: int = PROVED) -> dict[str, int]:
         """Try each check on its solution, and count the other good versions of each exercise that varies."""
         code: list[Statement] = []
         for cell in self.notebook.cells:
-            name = cell.metadata.get("nbgrader", {}).get("grade_id")
+            name = grade_id(cell)
             if not is_test(cell):
                 with suppress(ModelError):  # IPython's own syntax
                     code += statements(cell.source) if cell.cell_type == "code" else ()
@@ -130,7 +97,7 @@ class ExerciseSet:
         sealed = self.edition.sealed_for(definition, student) if definition else {"seed": None}
         if (key := (name, sealed["seed"])) not in self._parts:
             if definition is None:
-                test = next(cell for cell, exercise, _ in self._graded() if exercise.name == name)
+                test = next(cell for cell in self._outline.cells if grade_id(cell) == name)
                 self._parts[key] = _written_out_parts(test.source)
             elif "code" in sealed:
                 self._parts[key] = ExerciseVersion(definition, sealed["seed"]).draw().check.parts
@@ -138,6 +105,24 @@ class ExerciseSet:
                 self._parts[key] = unseal(sealed)
         parts = self._parts[key]
         return [part for part in parts if part[1].kind != "hidden and new"] if parts and earlier else parts
+
+
+def _items(original: NotebookNode) -> Iterator[Item]:
+    """Each cell that has points, under the title of the last heading, with the text from there on."""
+    title, text = "", ""
+    for cell in original.cells:
+        if cell.cell_type == "markdown" and not utils.is_solution(cell):
+            if heading := re.match(r"#+ +(.+)", cell.source):
+                title, text = re.sub(r" *\([\d.]+ points?\)$|[`$]", "", heading[1]), ""
+            text += f"{cell.source}\n\n"
+        if utils.is_grade(cell) or utils.is_task(cell):
+            name, points = cell.metadata.nbgrader.grade_id, cell.metadata.nbgrader.points
+            if is_test(cell):
+                yield Item(name, title or name, points)
+            elif points:
+                model = re.sub(rf"(?im)^.*{MARKER.pattern}.*\n?", "", cell.source).strip()
+                model = f"```python\n{model}\n```" if cell.cell_type == "code" else model
+                yield Item(name, title or name, points, text.strip(), model, is_written=True)
 
 
 def _written_out_parts(source: str) -> Parts | None:
@@ -157,15 +142,13 @@ def _written_out_parts(source: str) -> Parts | None:
     return None
 
 
+def grade_id(cell: NotebookNode) -> str:
+    return cell.metadata.get("nbgrader", {}).get("grade_id", "")
+
+
 def is_test(cell: NotebookNode) -> bool:
     """Whether nbgrader marks this cell automatically."""
     return cell.cell_type == "code" and utils.is_grade(cell) and not utils.is_solution(cell)
-
-
-def shipped_source() -> Path:
-    """The checkout's originals. A wheel has none."""
-    here = Path("exercises", "source")
-    return here if here.is_dir() else PACKAGE.parent / here
 
 
 def add_source_argument(parser: argparse.ArgumentParser) -> None:
@@ -209,24 +192,12 @@ def choose(paths: Sequence[Path], names: Sequence[str]) -> list[Path]:
     return list(dict.fromkeys(chosen or paths))
 
 
-@contextmanager
-def _mending(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, RuntimeError, ValidationError) as error:
-        raise ModelError(f"The original {path} needs mending: {error}") from error
-
-
-def read_notebook(path: Path) -> NotebookNode:
-    """Read an original as its author saved it."""
-    with _mending(path):
-        return nbformat.read(path, as_version=4)
-
-
 def read_set(path: Path) -> ExerciseSet:
     notebook = read_notebook(path)
-    with _mending(path):
+    try:
         return ExerciseSet(path.stem, notebook)
+    except (ValueError, RuntimeError, ValidationError) as error:
+        raise ModelError(f"The original {path} needs mending: {error}") from error
 
 
 def read_sets(source: Path, names: Sequence[str] = ()) -> list[ExerciseSet]:

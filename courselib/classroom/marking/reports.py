@@ -1,6 +1,5 @@
 """Write a marks folder: the tables, the file for the gradebook, the feedback pages and the class summary."""
 
-import hashlib
 import itertools
 import re
 import shlex
@@ -10,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
-from courselib.classroom.marking.archive import LAST_GRADES, SAVED, Item, Paper
+from courselib.classroom import files
+from courselib.classroom.files import first_unused, save, short_hash
+from courselib.classroom.marking.archive import LAST_GRADES, SAVED, Paper
 from courselib.classroom.marking.gradebook import (
     BY_HAND,
     HAND_COLUMNS,
@@ -21,21 +20,13 @@ from courselib.classroom.marking.gradebook import (
     Result,
     describe,
 )
-from courselib.classroom.marking.marks import STATUSES
-from courselib.classroom.marking.tables import as_csv, as_number, plain, read_records, save
+from courselib.classroom.marking.marks import STATUSES, Item
+from courselib.classroom.marking.tables import as_csv, as_number, plain, read_records
 from courselib.classroom.mathml import typeset
 from courselib.engine.text import as_cell, names
 from courselib.questions.feedback import UNANSWERED
 
 REPORTS = ("grades.csv", "summary.html", "feedback", "upload.csv", BY_HAND)
-TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    finalize=lambda value: f"{round(value, 2):g}" if isinstance(value, float) else value,
-)
 
 
 def write_reports(book: Gradebook, only: str | None = None) -> list[str]:
@@ -74,11 +65,6 @@ def hand_marks_are_as_written(out: Path) -> bool:
     return path.exists() and last.exists() and path.read_bytes() == last.read_bytes()
 
 
-def _keep(path: Path, out: Path, stem: str) -> Path:
-    copies = (out / f"{stem}-{number}.csv" for number in itertools.count(1))
-    return path.rename(next(copy for copy in copies if not copy.exists()))
-
-
 def _write_hand_marks(book: Gradebook) -> list[str]:
     """A spreadsheet that was left open can save an old table over newer marks, so a copy is kept."""
     path, last, notes = book.out / BY_HAND, book.out / SAVED / BY_HAND, []
@@ -92,7 +78,7 @@ def _write_hand_marks(book: Gradebook) -> list[str]:
             for each in (last, path)
         )
         if before - now:
-            kept = _keep(last, book.out, "hand-marks-earlier")
+            kept = last.rename(first_unused(book.out, "hand-marks-earlier-{}.csv"))
             notes.append(f"Marks removed from {path}: {len(before - now)}. They are still in {kept}.")
     rows = book.hand_rows()
     columns = list(dict.fromkeys(itertools.chain(HAND_COLUMNS, *rows)))
@@ -105,7 +91,7 @@ def _write_hand_marks(book: Gradebook) -> list[str]:
 def _write_grades(book: Gradebook) -> list[str]:
     path, notes = book.out / "grades.csv", []
     if book.is_edited:
-        kept = _keep(path, book.out, "grades-edited")
+        kept = path.rename(first_unused(book.out, "grades-edited-{}.csv"))
         notes = [f"You had edited {path}. That version is now {kept}.", *book.edits]
     results = sorted(book.results, key=lambda result: result.assignment)
     papers = [result.paper for result in results if result.paper]
@@ -150,7 +136,7 @@ def _page_names(students: Iterable[str]) -> dict[str, str]:
     uses = Counter(stem.casefold() for stem in stems.values())
     for student, stem in stems.items():
         if uses[stem.casefold()] > 1:
-            stems[student] += "-" + hashlib.sha256(ascii(student).encode()).hexdigest()[:8]
+            stems[student] += "-" + short_hash(ascii(student), 8)
     return {student: f"{stem}.html" for student, stem in stems.items()}
 
 
@@ -197,4 +183,4 @@ def _as_final(message: str) -> str:
 
 def render(template: str, **values: object) -> str:
     helpers = {"statuses": STATUSES, "as_final": _as_final, "typeset": typeset, "describe": describe}
-    return TEMPLATES.get_template(template).render(helpers | values, quoted=shlex.quote)
+    return files.render(f"marking/templates/{template}", quoted=shlex.quote, **helpers, **values)

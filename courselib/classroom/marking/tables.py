@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 import re
 import statistics
 from collections.abc import Iterable, Sequence
@@ -23,10 +22,8 @@ def read_rows(path: Path) -> list[list[str]]:
     """Give every row of a CSV file or of a workbook's first sheet, as text, and all of one length."""
     try:
         if is_zipfile(path):
-            values = (
-                openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=True).worksheets[0].values
-            )
-            rows = [["" if value is None else str(value) for value in row] for row in values]
+            sheet = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=True).worksheets[0]
+            rows = [["" if value is None else str(value) for value in row] for row in sheet.values]
         else:
             text = re.sub(r"\Asep=.", "", sheets.read_text(path))
             lines = io.StringIO(text, newline="")
@@ -74,13 +71,3 @@ def plain(code: str) -> str:
     ('7', 's12', '1234')
     """
     return re.sub(r"^0+(?=\d+$)", "", re.sub(r"\s|(?<=\d)\.0$", "", code.casefold()))
-
-
-def save(path: Path, text: str) -> None:
-    """Write a file whole or not at all, even if the machine stops."""
-    part = path.with_name(f".{path.name}.part")
-    with part.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    part.replace(path)

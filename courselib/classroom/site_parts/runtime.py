@@ -1,7 +1,6 @@
 """Make the browser's Python: Pyodide, and one archive that holds every package with its bytecode."""
 
 import gzip
-import hashlib
 import json
 import shutil
 import subprocess
@@ -17,6 +16,7 @@ from packaging.utils import canonicalize_name
 from platformdirs import user_cache_path
 
 from courselib.classroom.course import PACKAGE
+from courselib.classroom.files import copy_into, short_hash
 from courselib.engine.errors import ModelError
 
 PARTS = Path(__file__).parent
@@ -24,10 +24,6 @@ PYODIDE_VERSION = "314.0.8"
 DISTRIBUTION = f"https://cdn.jsdelivr.net/pyodide/v{PYODIDE_VERSION}/full"  # Pyodide's own
 PLATFORM = ("--platform=pyemscripten_2026_0_wasm32", "--python-version=3.14")
 UNUSED = {"tests", "benchmarks", "__pycache__", "f2py", "include", "_examples", "_pyinstaller"}
-
-
-def digest(*contents: bytes) -> str:
-    return hashlib.sha256(b"".join(contents)).hexdigest()[:12]
 
 
 def files_in(folder: Path) -> dict[str, Path]:
@@ -49,7 +45,7 @@ def call(purpose: str, *command: str | Path, folder: Path) -> None:
 
 def build() -> Path:
     """Give a folder with all that the kernel loads. Its name changes whenever its content does."""
-    pins = digest((PARTS / "pins.txt").read_bytes(), PYODIDE_VERSION.encode())
+    pins = short_hash((PARTS / "pins.txt").read_bytes() + PYODIDE_VERSION.encode(), 12)
     downloads = _cached(f"downloads-{pins}", _download)
     library = {
         f"courselib/{name}": path
@@ -58,8 +54,8 @@ def build() -> Path:
     }
     library["course_kernel.py"] = PARTS / "course_kernel.py"
     sources = [*library.values(), *(PARTS / name for name in ("runtime.py", "compile.mjs", "kernel.js"))]
-    name = f"python-{digest(pins.encode(), *map(Path.read_bytes, sources))}"
-    return _cached(name, lambda out: _assemble(downloads, library, out))
+    version = short_hash(b"".join([pins.encode(), *map(Path.read_bytes, sources)]), 12)
+    return _cached(f"python-{version}", lambda out: _assemble(downloads, library, out))
 
 
 def _cached(name: str, make: Callable[[Path], None]) -> Path:
@@ -95,16 +91,12 @@ def _assemble(downloads: Path, library: dict[str, Path], out: Path) -> None:
         with tarfile.open(next(downloads.glob("*.tgz"))) as archive:
             archive.extractall(scratch, filter="data")
         shutil.unpack_archive(core / "python_stdlib.zip", standard)
-        kernel = extension("jupyterlite-pyodide-kernel").glob(
-            "static/pypi/[!w]*.whl"
-        )  # not widgetsnbextension
-        wheels = [*downloads.glob("*.whl"), *kernel]
+        kernel = extension("jupyterlite-pyodide-kernel") / "static/pypi"
+        wheels = [*downloads.glob("*.whl"), *kernel.glob("[!w]*.whl")]  # not widgetsnbextension
         for wheel in wheels:
             with zipfile.ZipFile(wheel) as contents:
                 contents.extractall(packages, [name for name in contents.namelist() if _is_used(name)])
-        for name, path in library.items():
-            (packages / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, packages / name)
+        copy_into(packages, library)
         call("compile the packages with Node.js", node, PARTS / "compile.mjs", folder=Path(scratch))
 
         with zipfile.ZipFile(out / "python_stdlib.zip", "w") as contents:

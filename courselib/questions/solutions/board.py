@@ -89,6 +89,7 @@ class Board(Notation):
             self.chain = chain.to_exact()  # the arithmetic of the working
         self.hints: list[str] = []
         self._blocks: list[str] = []
+        self._rows: list[str] = []  # of the last block, if `show` wrote it
         self._steps = 0
         self._answer_starts = 0
 
@@ -112,12 +113,15 @@ class Board(Notation):
     def say(self, text: str) -> None:
         # Braces keep a short formula from being broken across two lines.
         unbroken = re.sub(r"\\\((.*?)\\\)", r"\\({\1}\\)", text)
-        self._blocks.append(f'<p style="margin: 0.6em 0 0.3em">{unbroken}</p>')
+        self._write(f'<p style="margin: 0.6em 0 0.3em">{unbroken}</p>')
 
-    def show(self, *lines: Sequence[str]) -> None:
-        """Display equations one below another. A line is a sequence of things that are equal."""
-        rows = r" \\[5pt] ".join(equation(*sides, aligned=True) for sides in lines)
-        self.display(rf"\begin{{aligned}} {rows} \end{{aligned}}")
+    def show(self, *sides: str) -> None:
+        """Display things that are equal. Lines shown one after another are aligned as one block."""
+        if self._rows:
+            self._blocks.pop()
+        rows = [*self._rows, equation(*sides, aligned=True)]
+        self.display(r"\begin{aligned} " + r" \\[5pt] ".join(rows) + r" \end{aligned}")
+        self._rows = rows
 
     def display(self, *formulas: str) -> None:
         """Display formulas side by side, as far as the page's width allows."""
@@ -127,7 +131,11 @@ class Board(Notation):
         style = "display: inline-block; margin: 0.2em 2.5em 0.2em 0"
         typeset = (maths(rf"\displaystyle {formula}") for formula in formulas)
         spans = "".join(f'<span style="{style}">{formula}</span>' for formula in typeset)
-        self._blocks.append(f'<div class="equations" style="{INDENTED}">{spans}</div>')
+        self._write(f'<div class="equations" style="{INDENTED}">{spans}</div>')
+
+    def _write(self, block: str) -> None:
+        self._blocks.append(block)
+        self._rows = []
 
     def entries(self, letter: str, vector: Vector | dict[Hashable, Any]) -> None:
         """Display a vector entry by entry, cut short when it is long. An entry may be LaTeX already."""

@@ -24,8 +24,9 @@ class Equations:
     def written(self, side: Side) -> str:
         return self.board.linear((side[j], self.names[j]) for j in sorted(side))
 
-    def lines(self) -> list[tuple[str, str]]:
-        return [(self.names[i], self.written(side)) for i, side in self.sides.items()]
+    def show(self) -> None:
+        for i, side in self.sides.items():
+            self.board.show(self.names[i], self.written(side))
 
     def example(self) -> str:
         """One equation for a hint. It keeps an unknown on the right, so it gives no value away."""
@@ -52,17 +53,13 @@ class Equations:
     def check(self, values: dict[int, Any], remark: str) -> None:
         """Put the values into the original equations."""
         board = self.board
-
-        def term(j: int, coefficient: Any) -> str:
-            return board.number(coefficient) if j == CONSTANT else board.product(coefficient, values[j])
-
         board.step("Check", remark)
-        board.show(
-            *(
-                (add(term(j, side[j]) for j in sorted(side)), board.number(values[i]), self.names[i])
-                for i, side in self.sides.items()
+        for i, side in self.sides.items():
+            terms = (
+                board.number(side[j]) if j == CONSTANT else board.product(side[j], values[j])
+                for j in sorted(side)
             )
-        )
+            board.show(add(terms), board.number(values[i]), self.names[i])
 
     def _isolate(self, k: int, side: Side) -> Side:
         if k not in side:
@@ -78,26 +75,22 @@ class Equations:
         return divided
 
     def _substitute(self, k: int, value: Side, pending: dict[int, Side]) -> None:
-        lines = []
-        for i, side in pending.items():
-            if k in side:
-                pending[i] = _substituted(side, {k: value})
-                raw = [self._with_brackets(side, {k: value})] if len(side) + len(value) <= MOST_TERMS else []
-                lines.append((self.names[i], *raw, self.written(pending[i])))
-        if lines:
+        affected = {i: side for i, side in pending.items() if k in side}
+        if affected:
             self.board.say(f"Substitute for {maths(self.names[k])} in what remains:")
-            self.board.show(*lines)
+        for i, side in affected.items():
+            pending[i] = _substituted(side, {k: value})
+            raw = [self._with_brackets(side, {k: value})] if len(side) + len(value) <= MOST_TERMS else []
+            self.board.show(self.names[i], *raw, self.written(pending[i]))
 
     def _work_backwards(self, isolated: dict[int, Side], unit: int) -> dict[int, Any]:
+        if any(set(side) - {unit} for side in isolated.values()):
+            self.board.say("Now work backwards:")
         known: dict[int, Side] = {}
-        lines = []
         for k, side in reversed(isolated.items()):
             known[k] = _substituted(side, known)
             if set(side) - {unit}:
-                lines.append((self.names[k], self._with_brackets(side, known), self.written(known[k])))
-        if lines:
-            self.board.say("Now work backwards:")
-            self.board.show(*lines)
+                self.board.show(self.names[k], self._with_brackets(side, known), self.written(known[k]))
         return {i: known[i].get(unit, sympy.S.Zero) if i in known else sympy.S.One for i in self.sides}
 
     def _with_brackets(self, side: Side, values: dict[int, Side]) -> str:

@@ -126,7 +126,7 @@ def entry_probabilities(
             columns.append(_what_remains(board, system, columns))
         else:
             board.say(f"For ending in {maths(target)}, the first-step equations are:")
-            board.show(*system.lines())
+            system.show()
             columns.append(system.solve())
     system.check(columns[-1], f"The chances of ending in {maths(target)} satisfy their first-step equations:")
     return columns
@@ -137,16 +137,9 @@ def _what_remains(board: Board, system: Equations, others: list[dict[int, Any]])
     board.step(
         "Use the total", "The chain is sure to end somewhere, so the chances from each start sum to 1."
     )
-    board.show(
-        *(
-            (
-                system.names[i],
-                " - ".join(["1", *(board.factor(other[i]) for other in others)]),
-                board.number(h),
-            )
-            for i, h in column.items()
-        )
-    )
+    for i, h in column.items():
+        difference = " - ".join(["1", *(board.factor(other[i]) for other in others)])
+        board.show(system.names[i], difference, board.number(h))
     return column
 
 

@@ -103,7 +103,7 @@ def solution(chain: MarkovChain) -> Solution:
         system = first_step(board, names, dict.fromkeys(names, 1))
         board.hints[2] += system.example()
         board.step("Condition on the first step", rule)
-        board.show(*system.lines())
+        system.show()
         system.check(system.solve(), "The values satisfy the first-step equations:")
     elif finite:
         board.step("Condition on the first step", rule + r" So \(\theta = (I - Q)^{-1}\,\mathbf{1}\).")

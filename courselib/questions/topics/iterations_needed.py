@@ -96,29 +96,23 @@ def solution(process: RewardProcess, epsilon: Any, guess: Any = None) -> Solutio
     else:
         board.step("Iterate once", f"From the guess, {rule}.")
         if board.fits:
-            board.show(("y_0", board.row(before)), *_first_iterate(board, exact, before, after))
+            board.show("y_0", board.row(before))
+            for row, (state, r), new in zip(board.A, exact.expected_rewards.items(), after, strict=True):
+                ahead = board.products(zip(row, before, strict=True))
+                board.show(
+                    sub("y_1", state), plus_discounted(board, r, exact.gamma, ahead), board.number(new)
+                )
     board.step(
         "Measure the change", r"The constant \(c\) is the largest change in any entry, ignoring its sign."
     )
     largest = [rf"\max\left\{{{', '.join(map(board.number, changes))}\right\}}"] if board.fits else []
-    board.show(("c", *largest, board.number(c)))
+    board.show("c", *largest, board.number(c))
     if c == 0:
         board.answer("The guess does not move, so it is already the value, and no iteration is needed.")
     else:
         _count(board, c, gamma, target, count)
-    board.show(("L", str(count)))
+    board.show("L", str(count))
     return board.finish()
-
-
-def _first_iterate(board: Board, process: RewardProcess, before: list[Any], after: list[Any]) -> list[Any]:
-    return [
-        (
-            sub("y_1", state),
-            plus_discounted(board, r, process.gamma, board.products(zip(row, before, strict=True))),
-            board.number(new),
-        )
-        for row, (state, r), new in zip(board.A, process.expected_rewards.items(), after, strict=True)
-    ]
 
 
 def _count(board: Board, c: Any, gamma: Any, epsilon: Any, count: int) -> None:
@@ -133,17 +127,13 @@ def _count(board: Board, c: Any, gamma: Any, epsilon: Any, count: int) -> None:
         "is the natural one.",
     )
     scale = "" if gamma == 0 else board.factor(1 / (1 - gamma))
+    fraction = r"\frac{c}{\epsilon (1 - \gamma)}"
+    division = rf"{board.factor(c)} \div {bracket(board.products([(epsilon, 1 - gamma)]))}"
+    board.show(fraction, division, number(ratio))
     board.show(
-        (
-            r"\frac{c}{\epsilon (1 - \gamma)}",
-            rf"{board.factor(c)} \div \left({board.products([(epsilon, 1 - gamma)])}\right)",
-            number(ratio),
-        ),
-        (
-            r"\frac{1}{1 - \gamma}\,\ln \frac{c}{\epsilon (1 - \gamma)}",
-            rf"{scale}\,\ln {bracket(number(ratio))}",
-            "0" if ratio == 1 else f"{float(estimate):.3f}{ROUNDED}",
-        ),
+        rf"\frac{{1}}{{1 - \gamma}}\,\ln {fraction}",
+        rf"{scale}\,\ln {bracket(number(ratio))}",
+        "0" if ratio == 1 else f"{float(estimate):.3f}{ROUNDED}",
     )
     if count == 0:
         board.answer(

@@ -74,7 +74,7 @@ def solution(chain: MarkovChain) -> Solution:
         )
         lengths = _show_cycles(board)
         board.step("Take the greatest common divisor", _remark_on(lengths))
-        board.show(("d", _gcd(lengths), str(d)))
+        board.show("d", _gcd(lengths), str(d))
     else:
         board.leave_to_computer(rule)
     if d > 1:
@@ -85,7 +85,7 @@ def solution(chain: MarkovChain) -> Solution:
         )
         board.classes(chain.cyclic_classes, first=0)
     board.answer("The chain is aperiodic." if d == 1 else "The chain is periodic.")
-    board.show(("d", str(d)))
+    board.show("d", str(d))
     return board.finish()
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -142,26 +143,20 @@ def _after(steps: Any) -> str:
 
 def _step_by_step(board: Board, row: list[Any], steps: int) -> None:
     in_full = steps if steps * len(row) <= MOST_SUMS else 1
-    later = []
+    how = "For each state, go down its column: the chance of being somewhere, times the chance of moving."
     for t in range(1, steps + 1):
         columns = [list(zip(row, column, strict=True)) for column in board.A.T]
         row = [tidy(sum(p * a for p, a in column)) for column in columns]
-        if t > in_full:
-            later.append((_after(t), f"{_after(t - 1)} A", board.row(row)))
+        if t <= in_full:
+            board.step(f"Take step {t}", how if t == 1 else "")
+            for state, column, p in zip(board.states, columns, row, strict=True):
+                board.show(sub(_after(t), state), board.products(column), board.number(p))
             continue
-        how = "For each state, go down its column: the chance of being somewhere, times the chance of moving."
-        board.step(f"Take step {t}", how if t == 1 else "")
-        board.show(
-            *(
-                (sub(_after(t), state), board.products(column), board.number(p))
-                for state, column, p in zip(board.states, columns, row, strict=True)
-            )
-        )
-    if later:
-        board.step(f"Take {quantity(len(later), 'more step')} in the same way")
-        board.show(*later)
+        if t == in_full + 1:
+            board.step(f"Take {quantity(steps - in_full, 'more step')} in the same way")
+        board.show(_after(t), f"{_after(t - 1)} A", board.row(row))
     board.step("Check", "The entries of a distribution sum to 1.")
-    board.show((board.products([p] for p in row), "1"))
+    board.show(board.products([p] for p in row), "1")
 
 
 def _until_it_repeats(chain: MarkovChain, initial: Any) -> list[list[Any]]:
@@ -178,7 +173,8 @@ def _by_repetition(board: Board, rows: list[list[Any]], steps: int) -> None:
     first = rows.index(rows[-1])
     cycle = len(rows) - 1 - first
     board.step("Take a few steps, and look for a pattern")
-    board.show(*((_after(t), f"{_after(t - 1)} A", board.row(rows[t])) for t in range(1, len(rows))))
+    for t in range(1, len(rows)):
+        board.show(_after(t), f"{_after(t - 1)} A", board.row(rows[t]))
     turns, rest = divmod(steps - first, cycle)
     pattern = "it never changes again" if cycle == 1 else f"from then on it repeats every {cycle} steps"
     board.step("Use the pattern", f"The last row is the same as {maths(_after(first))}, so {pattern}.")
@@ -190,23 +186,14 @@ def _by_repetition(board: Board, rows: list[list[Any]], steps: int) -> None:
 def _by_squaring(board: Board, chain: MarkovChain, initial: Any, steps: int) -> None:
     doublings = [2**bit for bit in range(steps.bit_length())]
     board.step("Square repeatedly", "Each matrix is the one before times itself, row into column.")
-    board.display(
-        *(
-            equation(f"A^{{{k}}}", board.table(chain.power(k), chain.states, chain.states))
-            for k in doublings[1:]
-        )
-    )
+    squares = {k: board.table(chain.power(k), chain.states, chain.states) for k in doublings[1:]}
+    board.display(*(equation(f"A^{{{k}}}", table) for k, table in squares.items()))
     used = [k for k in reversed(doublings) if k & steps]
     parts = maths(equation(str(steps), " + ".join(map(str, used))))
     board.step("Multiply", f"Since {parts}, these powers take us there." if len(used) > 1 else "")
-    lines, done = [], 0
-    for k in used:
+    for k, t in zip(used, accumulate(used), strict=True):
         power = "A" if k == 1 else f"A^{{{k}}}"
-        lines.append(
-            (_after(done + k), f"{_after(done)} {power}", board.row(chain.predict(initial, done + k)))
-        )
-        done += k
-    board.show(*lines)
+        board.show(_after(t), f"{_after(t - k)} {power}", board.row(chain.predict(initial, t)))
 
 
 def _closed_form(board: Board, initial: Any, count: sympy.Expr) -> dict[Any, str]:
@@ -216,7 +203,7 @@ def _closed_form(board: Board, initial: Any, count: sympy.Expr) -> dict[Any, str
     polynomial = sympy.Matrix(board.A).charpoly(x).as_expr(x)
     roots = sympy.roots(polynomial, x, cubics=False, quartics=False)
     board.step("Find the eigenvalues", "They are the roots of the characteristic polynomial.")
-    board.show((r"\det(\lambda I - A)", sympy.latex(sympy.factor(polynomial))))
+    board.show(r"\det(\lambda I - A)", sympy.latex(sympy.factor(polynomial)))
     listed = sorted(roots, key=lambda root: (root != 1, sympy.default_sort_key(root)))
     if sum(roots.values()) == size:
         board.display(*(equation(rf"\lambda_{{{i}}}", board.number(r)) for i, r in enumerate(listed, 1)))
@@ -233,18 +220,15 @@ def _closed_form(board: Board, initial: Any, count: sympy.Expr) -> dict[Any, str
     first = [list(board.chain.predict(initial, t)) for t in range(size)]
     simple = [r for r in listed if r != 0 and (r.is_Rational or r.free_symbols and r.is_rational_function())]
     if len(simple) < size:
-        board.show(*((_after(t), board.row(row)) for t, row in enumerate(first)))
+        for t, row in enumerate(first):
+            board.show(_after(t), board.row(row))
         return {}
     names = [f"c_{{{i}}}" for i in range(1, size + 1)]
     powers = sympy.Matrix([[root**t for root in listed] for t in range(size)])
     general = add(rf"\lambda_{{{i}}}^{{{k}}}\,{name}" for i, name in enumerate(names, 1))
     board.say(f"With a row of coefficients for each eigenvalue, {maths(equation(_after(count), general))}:")
-    board.show(
-        *(
-            (_after(t), board.linear(zip(powers.row(t), names, strict=True)), board.row(row))
-            for t, row in enumerate(first)
-        )
-    )
+    for t, row in enumerate(first):
+        board.show(_after(t), board.linear(zip(powers.row(t), names, strict=True)), board.row(row))
     board.say("Solving these gives:")
     solved = powers.LUsolve(sympy.Matrix(first)).applyfunc(tidy)
     board.display(*(equation(name, board.row(solved.row(i))) for i, name in enumerate(names)))

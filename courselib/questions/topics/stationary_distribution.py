@@ -121,14 +121,14 @@ def solve_class(board: Board, chain: MarkovChain, k: int, check: bool) -> None:
     where = "" if chain.is_irreducible else f" on {maths(f'C_{{{k + 1}}}')}"
     if len(members) == 1:
         board.step(f"Solve{where}", "A single state that is never left takes all the weight.")
-        board.show((sub(letter, members[0]), "1"))
+        board.show(sub(letter, members[0]), "1")
         return
     system = _balance(board, members, letter)
     board.step(
         f"Write the balance equations{where}",
         rf"Each column of \({letter} = {letter} A\) says that the chance of a state equals the flow into it.",
     )
-    board.show(*system.lines())
+    system.show()
     kept = max(system.sides, key=lambda i: len(set(system.sides[i]) - {i}))
     unit = system.names[kept]
     board.step(
@@ -142,15 +142,11 @@ def solve_class(board: Board, chain: MarkovChain, k: int, check: bool) -> None:
     law = {i: tidy(ratio / total) for i, ratio in ratios.items()}
     board.step("Normalise", "The entries must sum to 1.")
     summed = bracket(add(map(board.number, ratios.values()))) + rf"\,{unit}"
-    board.show(
-        ("1", summed, board.times(total, unit)),
-        (unit, board.number(law[kept])),
-        *(
-            (system.names[i], board.products([(ratios[i], law[kept])]), board.number(law[i]))
-            for i in law
-            if i != kept
-        ),
-    )
+    board.show("1", summed, board.times(total, unit))
+    board.show(unit, board.number(law[kept]))
+    for i in law:
+        if i != kept:
+            board.show(system.names[i], board.products([(ratios[i], law[kept])]), board.number(law[i]))
     if check:
         system.check(law, f"One step leaves it unchanged, {maths(f'{letter} A = {letter}')}:")
 

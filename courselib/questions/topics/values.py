@@ -138,12 +138,8 @@ def solution(process: RewardProcess) -> Solution:
     elif names := {i: sub("v", state) for i, state in enumerate(chain.states) if state not in settled}:
         system = first_step(board, names, dict(enumerate(exact.expected_rewards)), exact.gamma)
         board.hints[2] += system.example()
-        board.show(
-            *(
-                (names[i], _unexpanded(board, exact, i, names), text)
-                for i, (_, text) in zip(names, system.lines(), strict=True)
-            )
-        )
+        for i, side in system.sides.items():
+            board.show(names[i], _unexpanded(board, exact, i, names), system.written(side))
         system.check(system.solve(), r"The values satisfy \(r + \gamma A v = v\):")
     board.answer()
     board.entries("v", exact.values())
@@ -175,12 +171,8 @@ def show_rewards(board: Board, process: RewardProcess) -> RewardProcess:
     board.step("Find the expected rewards", rule)
     if board.fits and exact.paid != "now":
         pay = np.broadcast_to(exact.payments.means(), board.A.shape)  # for each move
-        board.show(
-            *(
-                (sub("r", state), board.products(zip(board.A[i], pay[i], strict=True)), board.number(r))
-                for i, (state, r) in enumerate(exact.expected_rewards.items())
-            )
-        )
+        for i, (state, r) in enumerate(exact.expected_rewards.items()):
+            board.show(sub("r", state), board.products(zip(board.A[i], pay[i], strict=True)), board.number(r))
     elif board.fits:
         board.entries("r", exact.expected_rewards)
     return exact

@@ -1,7 +1,7 @@
 """One number or formula of an answer, and how well it agrees with another."""
 
 import math
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from decimal import Context, Decimal
 from enum import IntEnum
@@ -53,6 +53,7 @@ class Entry:
     value: sympy.Expr
     digits: int | None = None
     may_be_chance: bool = True
+    may_round_whole: bool = True  # whether it may stand for a whole number that it does not equal
 
     @cached_property
     def number(self) -> Fraction | None:
@@ -135,11 +136,12 @@ def may_be_rounded(entry: Entry) -> bool:
 class Target(Protocol):
     """One entry of a reference answer."""
 
+    @property
+    def values(self) -> Sequence[float]:
+        """The values at the trial points. A fingerprint shows none until an entry has come near it."""
+
     def compare(self, given: Entry) -> Match:
         """Grade an entry against this target."""
-
-    def values_near(self, given: Entry) -> list[float]:
-        """Give the values at the trial points, if an entry is near enough to show them."""
 
 
 @dataclass(frozen=True)
@@ -159,9 +161,6 @@ class Sampled:
             else:
                 values.append(value.real if error + abs(value.imag) <= noise * abs(value) / 4 else math.nan)
         return cls(values, ranges_of(formula))
-
-    def values_near(self, given: Entry) -> list[float]:
-        return self.values
 
     def compare(self, given: Entry) -> Match:
         noise = float(NOISE)
@@ -191,17 +190,17 @@ class Sampled:
 
 @dataclass(frozen=True)
 class Known:
-    """A target whose value is at hand. A `count` must be met exactly."""
+    """A target whose value is at hand."""
 
     entry: Entry
-    count: bool = False
 
     @cached_property
     def sampled(self) -> Sampled:
         """The target as a formula."""
         return Sampled.of(self.entry.value)
 
-    def values_near(self, given: Entry) -> list[float]:
+    @property
+    def values(self) -> list[float]:
         return self.sampled.values
 
     def compare(self, given: Entry) -> Match:
@@ -223,7 +222,7 @@ class Known:
             return Match.EXACT
         if number == 0 and error < UNDERFLOW:  # no float can show so small a number
             return Match.ROUNDED
-        if self.count or truth == 0 or not may_be_rounded(given):
+        if truth == 0 or not may_be_rounded(given) or (truth.denominator == 1 and not given.may_round_whole):
             return Match.WRONG
         digits, slack = given.digits or 0, (1 + NOISE) / 2  # a tie may be rounded either way
         # Rounding takes nothing from below 1 to above it, and neither 0.996 nor 1.004 is certainty.

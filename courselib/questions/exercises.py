@@ -7,7 +7,7 @@ import re
 import traceback
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -20,8 +20,11 @@ from courselib.questions.own import as_task
 from courselib.questions.question import Task
 
 Parts = list[tuple[str, Task]]  # each of the student's variables, with a question that it must pass
+Asking = Callable[[], Iterable[tuple[str, Task]]]  # a check's function, which yields them
 RESULTS: dict[str, "Verdict"] = {}  # the latest verdict on each exercise, for `progress` alone
 NOT_SET_UP = "Run the set-up cells at the top first, or choose Run All Cells in the Run menu."
+NOT_COUNTED = "Only checks run since the kernel started are counted. Run all cells to count every answer."
+COLOURS = {"Correct": GREEN, "To look at again": AMBER, "Not answered yet": GREY, "Not checked yet": GREY}
 POINTS: dict[str, float] = {}
 # Each variable whose cell last ended in an error, and whether the cell had given it a value by then.
 CRASHED: dict[str, bool] = {}
@@ -37,18 +40,6 @@ class NotCorrect(AssertionError):
     def _render_traceback_(self) -> list[str]:
         # IPython's usual traceback would quote the hidden tests.
         return [self.feedback.message]
-
-
-@dataclass(frozen=True)
-class Checked:
-    """What checking an exercise found."""
-
-    feedback: Feedback
-
-    def require(self) -> None:
-        """Raise `NotCorrect` unless the answer is right. This is the hidden test that nbgrader sees."""
-        if not self.feedback:
-            raise NotCorrect(self.feedback)
 
 
 def hidden(question: Task, *, new: bool = False) -> Task:
@@ -73,6 +64,11 @@ class Verdict(NamedTuple):
 
     feedback: Feedback
     share: float
+
+    def require(self) -> None:
+        """Raise `NotCorrect` unless the answer is right. This is the hidden test that nbgrader sees."""
+        if not self.feedback:
+            raise NotCorrect(self.feedback)
 
 
 def normal_id(student: object) -> str:
@@ -102,7 +98,7 @@ def verdict(parts: Parts, answers: Mapping[str, Any]) -> Verdict:
     return Verdict(feedback, 1 - len(failures) / len(verdicts))
 
 
-def parts_of(check: Callable[[], Iterable[tuple[str, Task]]]) -> Parts:
+def parts_of(check: Asking) -> Parts:
     """Run a check in a namespace of its own, with only `questions` and the built-in names."""
     # NumPy's C code imports through the caller's __builtins__, so the namespace must have them.
     namespace = {"questions": importlib.import_module(__package__), "__builtins__": builtins}
@@ -140,7 +136,7 @@ def watch_cells() -> None:
         shell.events.register("post_run_cell", _note_crash)
 
 
-def report(number: str, parts: Parts, namespace: Mapping[str, Any]) -> Feedback:
+def report(number: str, parts: Parts, namespace: Mapping[str, Any]) -> Verdict:
     """Judge a notebook's variables as a fresh run would find them, and display the feedback."""
     from IPython.display import display
 
@@ -160,7 +156,7 @@ def report(number: str, parts: Parts, namespace: Mapping[str, Any]) -> Feedback:
         "message": feedback.message,
     }
     display(feedback, metadata={"courselib": record})
-    return feedback
+    return RESULTS[number]
 
 
 class Trial(NamedTuple):
@@ -174,20 +170,13 @@ class Trial(NamedTuple):
 class Check:
     """The check of an exercise in an original, and the answers on which `courselib release` tries it."""
 
-    def __init__(self, parts: Callable[[], Iterable[tuple[str, Task]]], is_live: bool = False) -> None:
+    def __init__(self, parts: Asking, is_live: bool = False) -> None:
         self._parts, self._is_live = parts, is_live
-        self._listed: list[tuple[Any, bool]] = []
+        self.trials: list[Trial] = []
 
     @cached_property
     def parts(self) -> Parts:
         return list(self._parts())
-
-    @property
-    def trials(self) -> list[Trial]:
-        return [
-            Trial(getattr(answer, "__name__", str(answer)), {self.parts[0][0]: answer}, is_right)
-            for answer, is_right in self._listed
-        ]
 
     def accepts(self, answer: Any) -> Any:
         """List another right answer to the first part. As a decorator, list a right program."""
@@ -198,19 +187,17 @@ class Check:
         return self._list(answer, is_right=False)
 
     def _list(self, answer: Any, is_right: bool) -> Any:
-        self._listed.append((answer, is_right))
+        name, variable = getattr(answer, "__name__", str(answer)), self.parts[0][0]
+        self.trials.append(Trial(name, {variable: answer}, is_right))
         if self._is_live:
-            name, answers, _ = self.trials[-1]
             getattr(answer, "__globals__", {})[name] = answer  # a decorator runs before recursion can work
-            feedback = verdict([part for part in self.parts if part[0] in answers], answers).feedback
-            outcome = "passes" if feedback else "fails"
-            print(
-                f"{name} {outcome}, {'as it should' if feedback.correct == is_right else 'BUT SHOULD NOT'}."
-            )
+            feedback, _ = verdict([part for part in self.parts if part[0] == variable], {variable: answer})
+            remark = "as it should" if feedback.correct == is_right else "BUT SHOULD NOT"
+            print(f"{name} {'passes' if feedback else 'fails'}, {remark}.")
         return answer if callable(answer) else None
 
 
-def define(name: str) -> Callable[[Callable[[], Iterable[tuple[str, Task]]]], Check]:
+def define(name: str) -> Callable[[Asking], Check]:
     """Define the check of an exercise in an original, and try it on the solution at once.
 
     The decorated function yields `(name of the student's variable, question)` for each part. It sees the
@@ -232,7 +219,7 @@ def define(name: str) -> Callable[[Callable[[], Iterable[tuple[str, Task]]]], Ch
     Correct.
     """
 
-    def run(parts: Callable[[], Iterable[tuple[str, Task]]]) -> Check:
+    def run(parts: Asking) -> Check:
         check = Check(parts, is_live=True)
         report(name, check.parts, parts.__globals__)
         return check
@@ -240,7 +227,7 @@ def define(name: str) -> Callable[[Callable[[], Iterable[tuple[str, Task]]]], Ch
     return run
 
 
-def exercise(name: str) -> Callable[[Callable[[], Iterable[tuple[str, Task]]]], Checked]:
+def exercise(name: str) -> Callable[[Asking], Verdict]:
     """Check an exercise at once, and display the feedback.
 
     The decorated function yields `(name of the student's variable, question)` for each part. It runs in a
@@ -263,11 +250,18 @@ def exercise(name: str) -> Callable[[Callable[[], Iterable[tuple[str, Task]]]], 
     >>> check.require()
     """
 
-    def run(parts: Callable[[], Iterable[tuple[str, Task]]]) -> Checked:
+    def run(parts: Asking) -> Verdict:
         watch_cells()
-        return Checked(report(name, parts_of(parts), parts.__globals__))
+        return report(name, parts_of(parts), parts.__globals__)
 
     return run
+
+
+def _standing(number: str) -> str:
+    if number not in RESULTS:
+        return "Not checked yet"
+    feedback = RESULTS[number].feedback
+    return "Correct" if feedback else "To look at again" if feedback.answered else "Not answered yet"
 
 
 def progress(points: Mapping[str, float] = POINTS) -> Note:
@@ -287,29 +281,17 @@ def progress(points: Mapping[str, float] = POINTS) -> Note:
     """
     if not points:
         return Note(NOT_SET_UP, panel(NOT_SET_UP, GREY))
-    colours = {"Correct": GREEN, "To look at again": AMBER, "Not answered yet": GREY, "Not checked yet": GREY}
-    groups: dict[str, list[str]] = {state: [] for state in colours}
-    for name in points:
-        if name not in RESULTS:
-            state = "Not checked yet"
-        else:
-            feedback = RESULTS[name].feedback
-            state = "Correct" if feedback else "To look at again" if feedback.answered else "Not answered yet"
-        groups[state].append(name)
-    solved = groups["Correct"]
+    standings = {name: _standing(name) for name in points}
+    groups = {state: [name for name in points if standings[name] == state] for state in COLOURS}
     earned = round(sum(points[name] * RESULTS[name].share for name in points if name in RESULTS), 2)
-    total = sum(points.values())
-    headline = f"{earned:g} of {total:g} points so far, from {len(solved)} of {len(points)} exercises."
+    total, solved = sum(points.values()), len(groups["Correct"])
+    headline = f"{earned:g} of {total:g} points so far, from {solved} of {len(points)} exercises."
     lines = [f"{state}: {', '.join(members)}" for state, members in groups.items() if members]
     if groups["Not checked yet"]:
-        lines += [
-            "Only checks run since the kernel started are counted. Run all cells to count every answer."
-        ]
+        lines.append(NOT_COUNTED)
     bar = "".join(
-        f'<span style="flex:{points[name]:g};background:rgba({colours[state]},0.45)">{as_html(name)}</span>'
-        for name in points
-        for state in groups
-        if name in groups[state]
+        f'<span style="flex:{points[name]:g};background:rgba({COLOURS[state]},0.45)">{as_html(name)}</span>'
+        for name, state in standings.items()
     )
     body = f'<b>{headline}</b><div style="display:flex;gap:2px;margin:0.4em 0;text-align:center">{bar}</div>'
     body += "".join(f"<div>{as_html(line)}</div>" for line in lines)

@@ -70,6 +70,16 @@ def _lock(entry: Entry, salt: str) -> tuple[str, Ranges]:
     return _encode(_cipher(TAG + plain + b" " * (-len(plain) % BLOCK), salt, str(key))), ranges
 
 
+def _unlocked(plain: bytes, ranges: Ranges) -> Known | Sampled:
+    """Read what `_lock` enciphered."""
+    if plain.startswith(b"f"):
+        return Sampled(list(struct.unpack_from(f">{TRIALS}d", plain, 1)), ranges)
+    if not plain.startswith(b"n"):
+        return Known(Entry(sympy.oo if plain.startswith(b"+") else -sympy.oo))
+    top, bottom, digits = (int(part, 16) for part in plain.split()[1:])
+    return Known(Entry(sympy.Rational(top, bottom), digits or None))
+
+
 @dataclass
 class Locked:
     """A target that is known once an entry has come near it."""
@@ -77,16 +87,18 @@ class Locked:
     lock: bytes
     salt: str
     ranges: Ranges
-    is_single: bool
     opened: Known | Sampled | None = None
 
-    def compare(self, given: Entry) -> Match:
-        target = self._open(given)
-        return target.compare(given) if target else Match.WRONG
+    @property
+    def values(self) -> list[float]:
+        return self.opened.values if self.opened else []
 
-    def values_near(self, given: Entry) -> list[float]:
-        target = self._open(given)
-        return target.values_near(given) if target else []
+    def compare(self, given: Entry) -> Match:
+        for key in () if self.opened else self._keys(given):
+            if _cipher(self.lock[: len(TAG)], self.salt, str(key)) == TAG:
+                self.opened = _unlocked(_cipher(self.lock, self.salt, str(key))[len(TAG) :], self.ranges)
+                break
+        return self.opened.compare(given) if self.opened else Match.WRONG
 
     def _keys(self, given: Entry) -> Iterable[int | None]:
         yield None  # the key to infinity, zero and what is nearly zero
@@ -98,21 +110,6 @@ class Locked:
         )
         bands = {_band(size) for size in sizes if 0 < abs(size) < math.inf}
         yield from {band + step for band in bands for step in range(-REACH, REACH + 1)}
-
-    def _open(self, given: Entry) -> Known | Sampled | None:
-        for key in () if self.opened else self._keys(given):
-            if _cipher(self.lock[: len(TAG)], self.salt, str(key)) == TAG:
-                self.opened = self._read(_cipher(self.lock, self.salt, str(key))[len(TAG) :])
-                break
-        return self.opened
-
-    def _read(self, plain: bytes) -> Known | Sampled:
-        if plain.startswith(b"f"):
-            return Sampled(list(struct.unpack_from(f">{TRIALS}d", plain, 1)), self.ranges)
-        if not plain.startswith(b"n"):
-            return Known(Entry(sympy.oo if plain.startswith(b"+") else -sympy.oo))
-        top, bottom, digits = (int(part, 16) for part in plain.split()[1:])
-        return Known(Entry(sympy.Rational(top, bottom), digits or None), self.is_single and bottom == 1)
 
 
 def _label(label: Any) -> Any:
@@ -168,9 +165,7 @@ class Fingerprint:
         for place, lock in enumerate(self._locks):
             if self._head:
                 ranges = self._head.get("ranges", {}).get(str(place), {})
-                targets.append(
-                    Locked(_decode(lock), f"{self._head['salt']} {place}", ranges, not layout.shape)
-                )
+                targets.append(Locked(_decode(lock), f"{self._head['salt']} {place}", ranges))
             else:
                 targets.append(Hashed(lock, place, self._whole))
         return [targets[int(position.value)] for position in layout.read(self.outline)]

@@ -34,9 +34,7 @@ class Hashed:
     digests: str
     place: int
     whole: frozenset[str]
-
-    def values_near(self, given: Entry) -> list[float]:
-        return []
+    values = ()  # digests cannot be undone
 
     def compare(self, given: Entry) -> Match:
         number, typed = given.number, exact_decimals(given.value)

@@ -1,7 +1,7 @@
 """The many forms that an answer comes in, read into one."""
 
 from collections.abc import Callable, Hashable, KeysView, Mapping, Sequence, ValuesView
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -171,7 +171,9 @@ class Layout:
         """List an answer's entries, row by row. A state left out of a dict counts as 0."""
         answer = unwrap(answer)
         if not self.shape:
-            return [read_entry(_single(answer))]
+            entry = read_entry(answer := _single(answer))
+            # Text such as "3.42e3" shows that it was rounded. The float 3420.0 does not.
+            return [replace(entry, may_round_whole=isinstance(answer, str) and entry.value.is_Integer)]
         if len(self.shape) == 1:
             if self.shape[0] > 1 and not _is_collection(answer):
                 raise Unreadable("Give a list, in square brackets, with any fraction in quotes of its own.")

@@ -1,7 +1,6 @@
 """The givens of an exercise: their exact values, how they vary, and how they are set in its text."""
 
 import random
-import re
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import Any
@@ -11,6 +10,7 @@ import sympy
 
 from courselib.engine.errors import ModelError
 from courselib.engine.inputs.numbers import exact_number
+from courselib.engine.inputs.typed import is_number
 from courselib.engine.labelled import Matrix, Vector
 from courselib.markov.chain import MarkovChain
 
@@ -42,7 +42,8 @@ def given(value: Any, *, vary: Variation = None, over: Iterable[int] | None = No
     if isinstance(value, list | tuple):
         return type(value)(map(given, value))
     if isinstance(value, str):
-        return exact_number(value, "A given") if re.fullmatch(r"-?\d+[/.]\d+", value) else value
+        is_wording = "%" in value or not any(mark in value for mark in "./e")  # as "25%" and "101" are
+        return exact_number(value, "A given") if is_number(value) and not is_wording else value
     if isinstance(value, bool | float | None):
         return value
     if hasattr(value, "denominator"):
@@ -116,7 +117,7 @@ def table(chain: MarkovChain, corner: str = "from \\ to") -> str:
 
 
 def decimal(number: Any, digits: int = 3) -> str:
-    """Write a number as a decimal, to so many significant digits."""
+    """Write a number as a decimal, to so many significant digits, and never with an exponent."""
     return np.format_float_positional(float(number), digits, fractional=False, trim="-")
 
 

@@ -1,6 +1,5 @@
 """Deciding whether an answer is right, and if not, which wrong method gives it."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -68,13 +67,12 @@ def agreement(targets: Targets, given: Sequence[Entry]) -> Match:
     return worst
 
 
-def _coincide(first: Targets, second: Targets, given: Sequence[Entry]) -> bool:
+def _coincide(first: Targets, second: Targets) -> bool:
     """Tell whether two answers, both near the given one, are too alike for any decimal to tell apart."""
-    for one, other, entry in zip(first, second, given, strict=True):
-        a, b = one.values_near(entry), other.values_near(entry)
-        if not (a and b and np.allclose(a, b, rtol=float(NOISE), atol=0, equal_nan=True)):
-            return False
-    return True
+    return all(
+        a.values and b.values and np.allclose(a.values, b.values, rtol=float(NOISE), atol=0, equal_nan=True)
+        for a, b in zip(first, second, strict=True)
+    )
 
 
 def _is_shuffled(truth: Targets, given: Sequence[Entry]) -> bool:
@@ -85,6 +83,10 @@ def _is_shuffled(truth: Targets, given: Sequence[Entry]) -> bool:
             return False
         spare.remove(found)
     return True
+
+
+def _falls_short(count: Entry, truth: Target) -> bool:
+    return count.number is not None and truth.compare(Entry(count.value // 1 + 1)) is Match.EXACT
 
 
 class NumberJudge:
@@ -99,10 +101,7 @@ class NumberJudge:
         """Read a reference answer, right or wrong."""
         if isinstance(answer, Fingerprint):
             return answer.targets(self.layout)
-        is_single = not self.layout.shape
-        return [
-            Known(entry, is_single and bool(entry.value.is_Integer)) for entry in self.layout.read(answer)
-        ]
+        return [Known(entry) for entry in self.layout.read(answer)]
 
     @cached_property
     def rivals(self) -> list[tuple[Mistake, Targets]]:
@@ -120,6 +119,8 @@ class NumberJudge:
         """Judge the entries of an answer against a right answer."""
         if any(not -VANISHING <= (entry.number or 0) <= 1 + VANISHING for entry in given):
             given = [replace(entry, may_be_chance=False) for entry in given]  # so 1.002 is a rounding of 1
+        if self.key.measure == "count":
+            given = [replace(entry, may_round_whole=False) for entry in given]
         match = Match.WRONG if self._impossible(given) else agreement(truth, given)
         if match is Match.EXACT:
             return right()
@@ -131,7 +132,7 @@ class NumberJudge:
         rival_match, rival = Match.WRONG, None
         for mistake, targets in self.rivals:
             score = agreement(targets, given)
-            if score > rival_match and not (match >= Match.ROUNDED and _coincide(truth, targets, given)):
+            if score > rival_match and not (match >= Match.ROUNDED and _coincide(truth, targets)):
                 rival_match, rival = score, mistake
         if match >= Match.ROUNDED:
             if rival_match < Match.TYPED:
@@ -173,8 +174,7 @@ class NumberJudge:
         faults = self._faults(given, truth)
         if 1 < len(faults) <= 100 and _is_shuffled([truth[i] for i in faults], [given[i] for i in faults]):
             return wrong(f"The numbers are right, but some are swapped: see {places(faults)}.", "swapped")
-        count = given[0].number if self.key.measure == "count" else None
-        if count is not None and agreement(truth, self.layout.read(math.floor(count) + 1)) is Match.EXACT:
+        if self.key.measure == "count" and all(_falls_short(given[i], truth[i]) for i in faults):
             return wrong("That falls just short. A count of steps must be rounded up.", "not rounded up")
         if any(given[place].value.is_infinite for place in faults):
             reason = "Your answer is infinite where it should not be."

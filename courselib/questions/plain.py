@@ -4,8 +4,6 @@
 notebook's check sends each answer through both, so its verdict is the marker's.
 """
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,14 +13,15 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+import sympy
 
 from courselib.engine.labelled import Matrix, Vector
-from courselib.engine.lazy import is_a, sympy
+from courselib.engine.lazy import is_a
 from courselib.markov.chain import MarkovChain
 from courselib.markov.rewards import Iteration
 from courselib.questions.entries import Unreadable, why_unreadable
 from courselib.questions.feedback import Feedback, wrong
-from courselib.questions.forms import unwrap
+from courselib.questions.forms import COLLECTIONS, unwrap
 from courselib.questions.question import Task
 
 MOST_PARTS = 250_000
@@ -56,17 +55,12 @@ class Foreign:
 
 
 def is_function(answer: object) -> bool:
-    return callable(answer) and (not is_a(answer, "sympy", "Expr") or is_a(answer, "sympy", "Lambda"))
-
-
-def round_trip(answer: object) -> Any:
-    """Give an answer as the marker receives it. A function stays behind, and its results travel."""
-    return answer if is_function(answer) else unpack(pack(answer))
+    return callable(answer) and (not isinstance(answer, sympy.Expr) or isinstance(answer, sympy.Lambda))
 
 
 def check(question: Task, answer: object) -> Feedback:
-    """Judge an answer after its round trip."""
-    answer = round_trip(answer)
+    """Judge an answer as the marker receives it. A function stays behind, and its results travel."""
+    answer = answer if is_function(answer) else unpack(pack(answer))
     return wrong(answer.reason, "unreadable") if isinstance(answer, Refused) else question.check(answer)
 
 
@@ -115,13 +109,12 @@ def _tree(value: Any, allowance: Iterator[int], depth: int) -> Any:
 
 
 def _take_apart(value: Any) -> tuple[str, Any]:
+    if isinstance(value, Iteration):
+        value = value.values
+    for kind in COLLECTIONS:
+        if isinstance(value, kind):
+            return kind.__name__, value
     match value:
-        case Iteration():
-            return "iteration", value
-        case tuple() | list() | set() | frozenset():
-            return next(
-                kind for kind in (tuple, list, set, frozenset) if isinstance(value, kind)
-            ).__name__, value
         case Fraction():
             return "fraction", (value.numerator, value.denominator)
         case Decimal():
@@ -138,11 +131,17 @@ def _take_apart(value: Any) -> tuple[str, Any]:
             return "matrix", (value.entries, value.rows, value.columns)
         case Mapping():
             return "dict", value.items()
+        case sympy.Rational():
+            return "rational", (int(value.p), int(value.q))
+        case sympy.Float():
+            return "float", (*sympy.Rational(value).as_numer_denom(), value._prec)
+        case sympy.Symbol():
+            return "symbol", (str(value), value.assumptions0)
     if value is ...:
         return "blank", ()
-    if isinstance(value, np.ndarray) or is_a(value, "sympy", "MatrixBase") or hasattr(value, "toarray"):
+    if isinstance(value, np.ndarray | sympy.MatrixBase) or hasattr(value, "toarray"):
         _require_small(math.prod(value.shape), MOST_PARTS)
-        if is_a(value, "sympy", "MatrixBase"):
+        if isinstance(value, sympy.MatrixBase):
             return "formulas", (*value.shape, *value)
         array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
         return "array", (array.dtype.kind, array.shape, *array.ravel().tolist())
@@ -150,22 +149,12 @@ def _take_apart(value: Any) -> tuple[str, Any]:
         return "series", (value.to_numpy(), list(value.index))
     if is_a(value, "pandas", "DataFrame"):
         return "frame", (value.to_numpy(), list(value.index), list(value.columns))
-    listed = value if is_a(value, "sympy", "Tuple") else unwrap(value)  # A formula may have one inside it.
+    listed = value if isinstance(value, sympy.Tuple) else unwrap(value)  # A formula may have one inside it.
     if listed is not value or isinstance(value, Sequence):
         return "list", listed
-    if is_a(value, "sympy", "Basic"):
-        return _take_formula_apart(value)
+    if isinstance(value, sympy.Basic):
+        return "formula", (type(value).__name__, *value.args)
     return "foreign", (type(value).__name__, str(value)[:200])
-
-
-def _take_formula_apart(value: sympy.Basic) -> tuple[str, Any]:
-    if isinstance(value, sympy.Rational):
-        return "rational", (int(value.p), int(value.q))
-    if isinstance(value, sympy.Float):
-        return "float", (*sympy.Rational(value).as_numer_denom(), value._prec)
-    if isinstance(value, sympy.Symbol):
-        return "symbol", (str(value), value.assumptions0)
-    return "formula", (type(value).__name__, *value.args)
 
 
 def _rebuild(tree: Any) -> Any:
@@ -269,7 +258,6 @@ BUILDERS: dict[str, Callable[..., Any]] = {
     "vector": lambda *parts: _labelled(Vector, *parts),
     "matrix": lambda *parts: _labelled(Matrix, *parts),
     "chain": lambda matrix: MarkovChain(*_only(Matrix, matrix)),
-    "iteration": Iteration,
     "rational": lambda top, bottom: sympy.Rational(*_only(int, top, bottom)),
     "float": _float,
     "symbol": lambda name, facts: sympy.Symbol(name, **facts),

@@ -67,5 +67,5 @@ def _spelt(seed: object) -> str:
     if isinstance(seed, numbers.Integral):
         return str(int(seed))
     if isinstance(seed, numbers.Real) and math.isfinite(seed):
-        return str(Fraction(str(seed)))
+        return str(Fraction(str(seed)))  # not `exact_number`, which would give some seeds other problems
     raise ModelError(f"The seed must be a number, or text such as a student's id, not {seed!r}.")

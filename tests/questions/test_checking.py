@@ -369,6 +369,22 @@ def test_a_decimal_may_round_a_whole_entry(pose):
 
 
 @plain_and_hashed
+def test_text_with_an_exponent_may_round_an_answer_that_is_one_whole_number(pose):
+    assert all(map(pose(3418).check, ["3.42e3", "3,42E3", "3.418e3", ["3.42e3"]]))
+    assert not any(map(pose(3418).check, ["3.41e3", "3.420e3", "3420", "3420.0", "3418.2", 3420.0]))
+    assert pose(3418).check("3.4e3").mistake == "more digits"
+
+
+@pytest.mark.parametrize("hide", [lambda answer: answer, questions.fingerprint], ids=["plain", "hashed"])
+def test_a_count_is_never_rounded_off_alone_or_in_a_list(hide):
+    one, two = (questions.equals(hide(truth), measure="count") for truth in (3418, [3418, 11]))
+    assert one.check("3.418e3") and not one.check("3.42e3")
+    assert two.check([3418.0, 11]) and not two.check(["3.42e3", 11])
+    assert two.check([3418, 10.6]).mistake == "not rounded up"
+    assert "Look again at entry 2" in two.check([3418, 14]).message
+
+
+@plain_and_hashed
 def test_a_formula_may_have_three_digit_decimals(pose):
     question = pose(sympy.Rational(17, 61) * (1 - sympy.Rational(39, 100) ** k))
     assert question.check(0.279 - 0.279 * 0.39**k) and question.check(0.2787 * (1 - sympy.exp(-0.942 * k)))

@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 import pytest
+import sympy
 from hypothesis import given as for_all
 from hypothesis import strategies as st
 
@@ -23,6 +24,13 @@ def test_a_drawn_matrix_keeps_its_zeros_and_takes_the_denominators_asked_for(see
         assert sum(row) == 1 and min(row) >= 0
         assert any(all(total % entry.q == 0 for entry in row) for total in over)
     assert givens.given(givens.typed(drawn)) == drawn
+
+
+def test_any_fraction_or_decimal_in_quotes_becomes_exact_and_other_text_stays():
+    numbers = questions.given(["1/8", "1 / 8", "0.125", ".125", "1.25e-1"])
+    assert numbers == [sympy.Rational(1, 8)] * 5
+    wording = ["101", "1,2", "2.5%", "HHT", "the end.", "e", "1.2.3"]
+    assert questions.given(wording) == wording
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -13,7 +13,7 @@ from courselib.questions.posing import Topic, require, stands_out
 from courselib.questions.question import Question
 from courselib.questions.solutions.board import Board, Solution, maths
 from courselib.questions.solutions.notation import equation, state_set, sub
-from courselib.questions.stories import SMALL_PERIODIC, Dice, Problem, network
+from courselib.questions.stories import SMALL_PERIODIC, network
 from courselib.questions.topics.absorption_probabilities import entry_probabilities
 from courselib.questions.topics.stationary_distribution import (
     METHOD,
@@ -140,10 +140,6 @@ def _assemble(board: Board, chain: MarkovChain, limit: Matrix) -> None:
         board.display(equation(sub("L", board.states[i]), mixture, board.row(limit.entries[i])))
 
 
-def draw(dice: Dice, level: int) -> Problem:
-    return network(dice, level, AVERAGES[level - 1])
-
-
 TOPIC = Topic(
     title="Cesàro limit",
     ask=cesaro_limit,
@@ -151,7 +147,7 @@ TOPIC = Topic(
     solution=solution,
     measure="distribution",
     advice="Each row is the long-run share of time in each state, from that row's start.",
-    draw=draw,
+    draw=lambda dice, level: network(dice, level, AVERAGES[level - 1]),
     judges=lambda chain, key: [CesaroJudge(key)],
     is_fit=stands_out,  # its rows may be alike
 )

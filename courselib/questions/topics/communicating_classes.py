@@ -12,7 +12,7 @@ from courselib.questions.posing import Topic, require
 from courselib.questions.question import Question
 from courselib.questions.solutions.board import Board, Solution, maths, named
 from courselib.questions.solutions.notation import equation, state_set, sub
-from courselib.questions.stories import Dice, Problem, network
+from courselib.questions.stories import network
 
 MOST_STATES, MOST_ARROWS = 12, 16  # more states than a board holds, as following arrows takes no arithmetic
 
@@ -152,17 +152,13 @@ def _describe(board: Board, members: Sequence[Hashable]) -> str:
     return f"{subject}. The arrow {maths(board.route(exits[0]))} has no way back, so this class is transient."
 
 
-def draw(dice: Dice, level: int) -> Problem:
-    return network(dice, level, CLASSES[level - 1])
-
-
 TOPIC = Topic(
     title="Communicating classes",
     ask=communicating_classes,
     mistakes=mistakes,
     solution=solution,
     advice="A state shares its class with every state that it can reach and be reached from.",
-    draw=draw,
+    draw=lambda dice, level: network(dice, level, CLASSES[level - 1]),
     judges=judges,
     may_agree=("cyclic classes",),
     is_fit=lambda question, rivals, level: _as_groups(question.answer) not in rivals,

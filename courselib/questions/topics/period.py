@@ -11,7 +11,7 @@ from courselib.questions.feedback import Mistake
 from courselib.questions.posing import Topic, require
 from courselib.questions.question import Question
 from courselib.questions.solutions.board import Board, Solution
-from courselib.questions.stories import Dice, Problem, network
+from courselib.questions.stories import network
 from courselib.questions.topics.communicating_classes import DRAW_IT, board_for, list_arrows
 
 # The moves of a network, for each level in turn.
@@ -125,17 +125,13 @@ def _remark_on(lengths: list[int]) -> str:
     return "There are no other lengths."
 
 
-def draw(dice: Dice, level: int) -> Problem:
-    return network(dice, level, PERIODS[level - 1])
-
-
 TOPIC = Topic(
     title="Period",
     ask=period,
     mistakes=mistakes,
     solution=solution,
     advice="List the lengths of the cycles through a state, and take their greatest common divisor.",
-    draw=draw,
+    draw=lambda dice, level: network(dice, level, PERIODS[level - 1]),
     may_agree=("not the greatest divisor",),
     is_fit=lambda question, rivals, level: question.answer not in rivals,
 )

@@ -3,6 +3,7 @@ import datetime
 import io
 import itertools
 import locale
+import time
 import zipfile
 
 import numpy as np
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 
 from courselib import MarkovChain, ModelError, read_chain
 from courselib.data.files import sheets
+from courselib.engine import sizes
 
 NAMES = ["sun", "Genève", "£ rain"]
 ROWS = [["0.5", "0.25", "0.25"], ["0", "0.125", "0.875"], ["0.1", "0.3", "0.6"]]
@@ -386,3 +388,17 @@ def test_fifteen_digits_are_a_float_however_they_are_spelled(read, third):
 def test_a_long_decimal_that_is_too_small_for_a_float_is_not_taken_for_0(read):
     with pytest.raises(ModelError, match="range of floats"):
         read("1,1.2345678901234567e-400\n1,0")
+
+
+def test_a_file_that_is_slow_to_read_shows_a_clock(read, monkeypatch, capsys):
+    def slowly(*arguments, load=sheets.load):
+        shown = ""
+        for _ in range(600):
+            time.sleep(0.05)
+            if "Reading: 00:" in (shown := shown + capsys.readouterr().err):
+                return load(*arguments)
+        pytest.fail("No clock was shown.")
+
+    monkeypatch.setattr(sizes, "PATIENCE", 0.01)
+    monkeypatch.setattr(sheets, "load", slowly)
+    assert read("0,1\n1,0" + "\n" * 10**5).period == 2

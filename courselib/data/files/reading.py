@@ -63,10 +63,11 @@ def read_chain(
     """
     file = as_path(path)
     try:
-        rows = sheets.load(file, sheet, encoding, separator)
-        block = find_block(rows, normalize)
-        _refuse_rows_of_destinations(block, rows)
-        return _as_chain(block, normalize)
+        with sizes.clocked("Reading", large=file.stat().st_size > 10**5):
+            rows = sheets.load(file, sheet, encoding, separator)
+            block = find_block(rows, normalize)
+            _refuse_rows_of_destinations(block, rows)
+            return _as_chain(block, normalize)
     except OSError as error:
         raise ModelError(f"Cannot open {file.absolute()}: {error.strerror}. Check its name.") from None
     except ModelError as error:
@@ -200,7 +201,7 @@ def _entries(rows: list[SheetRow], columns: list[int], normalize: bool) -> np.nd
         decimals = "".join(filter(SURELY_DECIMAL.search, places))
         marks = "".join(mark for mark in marks if mark in decimals)
     numbers = {text: _read_entry(*place, marks) for text, place in reversed(places.items())}
-    return np.array([[numbers[row.at(j)] for j in columns] for row in sheets.with_progress(rows)], object)
+    return np.array([[numbers[row.at(j)] for j in columns] for row in rows], object)
 
 
 def _read_entry(row: SheetRow, column: int, marks: str) -> Fraction | float:

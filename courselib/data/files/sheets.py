@@ -17,7 +17,6 @@ from zipfile import BadZipFile
 import openpyxl
 from bs4 import UnicodeDammit
 from openpyxl.utils import get_column_letter
-from tqdm import tqdm
 
 from courselib.engine.errors import ModelError
 from courselib.engine.inputs import typed
@@ -160,11 +159,7 @@ def _as_text(value: object) -> str:
 
 
 def _kept(rows: Iterable[SheetRow]) -> list[SheetRow]:
-    kept = list(islice((row for row in with_progress(rows) if any(row.cells)), MOST_LINES + 1))
+    kept = list(islice((row for row in rows if any(row.cells)), MOST_LINES + 1))
     if len(kept) > MOST_LINES or any(any(row.cells[MOST_LINES:]) for row in kept):
         raise ModelError(TOO_LARGE)
     return kept
-
-
-def with_progress(rows: Iterable[SheetRow]) -> Iterable[SheetRow]:
-    return tqdm(rows, desc="Reading", unit=" rows", delay=1.5, leave=False)

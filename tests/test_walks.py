@@ -10,7 +10,7 @@ import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from courselib import ModelError
+from courselib import ModelError, examples
 from courselib.examples import ehrenfest, land_of_oz, pagerank, random_walk
 
 EDGES = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5), st.integers(1, 4)), min_size=1, max_size=12)
@@ -124,6 +124,9 @@ def test_large_walks_are_sparse_and_a_large_web_is_numeric():
         (pagerank, [dict.fromkeys(range(10_001), ())], "10,001 pages"),
         (ehrenfest, [0], "1 or more"),
         (ehrenfest, [10**9], "fewer balls"),
+        (examples.cycle, [10**9], "from_rule"),
+        (examples.wielandt, [10**9], "from_rule"),
+        (examples.gamblers_ruin, [500, 0.5], "501 exact states.*from_rule"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(build, arguments, message):

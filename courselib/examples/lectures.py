@@ -4,6 +4,7 @@ from typing import Any
 
 import sympy
 
+from courselib.engine import sizes
 from courselib.engine.inputs.numbers import exact_parameter, whole_number
 from courselib.markov.chain import MarkovChain
 from courselib.markov.rewards import RewardProcess
@@ -52,13 +53,13 @@ def triangle() -> MarkovChain:
 
 def cycle(size: int = 3) -> MarkovChain:
     """Round and round. At size 3 it is Tewari's three-state A_2."""
-    size = whole_number(size, "The size", least=1)
+    size = _size(size, "The size", least=1)
     return MarkovChain({state: {state % size + 1: 1} for state in range(1, size + 1)})
 
 
 def wielandt(size: int = 4) -> MarkovChain:
     """A cycle with one shortcut. No primitive chain takes longer to turn positive: (size - 1)^2 + 1 steps."""
-    size = whole_number(size, "The size", least=2)
+    size = _size(size, "The size", least=2)
     rows: dict[int, dict] = {state: {state + 1: 1} for state in range(1, size)}
     return MarkovChain(rows | {size: {1: "1/2", 2: "1/2"}})
 
@@ -74,7 +75,7 @@ def gamblers_ruin(goal: int = 4, p: Any = "1/2") -> MarkovChain:
     >>> list(gamblers_ruin().absorption_times())
     [3, 4, 3]
     """
-    goal, p = whole_number(goal, "The goal", least=1), exact_parameter(p, "p")
+    goal, p = _size(goal, "The goal", least=1, further_states=1), exact_parameter(p, "p")
     return MarkovChain({i: {i + 1: p, i - 1: 1 - p} if 0 < i < goal else {i: 1} for i in range(goal + 1)})
 
 
@@ -106,3 +107,9 @@ def career(gamma: Any = "9/10") -> RewardProcess:
 
 def _numbered(matrix: list[list[Any]]) -> MarkovChain:
     return MarkovChain(matrix, range(1, len(matrix) + 1))
+
+
+def _size(given: object, what: str, least: int, further_states: int = 0) -> int:
+    size, way_out = whole_number(given, what, least), "Build a larger chain from floats, with from_rule."
+    sizes.require_at_most(size + further_states, sizes.EXACT_STATES, "exact states", way_out)
+    return size

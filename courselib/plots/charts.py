@@ -15,13 +15,14 @@ from courselib.plots.style import BLUE, GREY, INK, PALETTE, alike, colour, short
 
 MOST_BARS, MOST_NUMBERED = 120, 12
 MOST_DOTS = 41
+ByState = Vector | Mapping
 
 
 @plot
 def bars(
-    vector: Vector | Mapping,
+    vector: ByState,
     ylabel: str | None = None,
-    compare: Vector | Mapping | None = None,
+    compare: ByState | None = None,
     labels: tuple[str, str] = ("bars", "marks"),
     states: Sequence[Hashable] = (),
     numbers: bool = True,
@@ -49,14 +50,14 @@ def bars(
     >>> [text.get_text() for text in ax.texts]
     ['0.571', '0.429']
     """
-    if not isinstance(vector, Vector | Mapping) or not len(vector):
+    if not isinstance(vector, ByState) or not len(vector) or not isinstance(compare, ByState | None):
         raise ModelError(
             "bars needs a number for each state: a result such as chain.predict(...), or a dict."
         )
     shown, entries = map(list, zip(*vector.items(), strict=True))
     heights, xlabel = floats(entries, "bars"), "state"
     if len(shown) > MOST_BARS:
-        tallest = np.sort(np.argsort(-abs(heights), kind="stable")[:20])
+        tallest = leading(abs(heights), 20)
         xlabel = f"the 20 largest of {len(shown):,} states"
         shown, entries = [shown[at] for at in tallest], [entries[at] for at in tallest]
         heights = heights[tallest]
@@ -103,6 +104,8 @@ def curves(
     >>> ax.get_yscale()
     'log'
     """
+    if not hasattr(lines, "items"):
+        raise ModelError("curves needs a dict of lines, such as {'error': [4, 2, 1]}.")
     across = floats(x, "a curve").ravel()
     alt = f"{ylabel or 'Lines'} against {xlabel or 'x'}, for {listed(lines, spell=short)}."
     whole = not logx and bool((across % 1 == 0).all())
@@ -120,14 +123,13 @@ def curves(
     return panel
 
 
-def leading(sizes: np.ndarray) -> np.ndarray:
-    """The positions of the largest sizes, as many as there are colours, in their own order."""
-    return np.sort(np.argsort(-sizes, kind="stable")[: len(PALETTE)])
+def leading(sizes: np.ndarray, most: int = len(PALETTE)) -> np.ndarray:
+    """The positions of the largest sizes, in their own order. By default, as many as there are colours."""
+    return np.sort(np.argsort(-sizes, kind="stable")[:most])
 
 
 def state_curves(x: ArrayLike, table: np.ndarray, states: Sequence, shown: np.ndarray, *labels: str) -> Panel:
     """A curve for each `shown` state, from its column, under a title that owns up to the rest."""
     title = f"The {len(shown)} largest of {len(states):,} states" if len(shown) < len(states) else ""
-    return curves.panel(
-        x, dict(zip([states[at] for at in shown], table.T, strict=True)), *labels, title=title
-    )
+    lines = {states[at]: column for at, column in zip(shown, table.T, strict=True)}
+    return curves.panel(x, lines, *labels, title=title)

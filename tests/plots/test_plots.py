@@ -159,6 +159,8 @@ def test_a_large_sparse_chain_gets_shortened_views():
         (lambda: plots.prediction(examples.two_state(), 1, 5), "subs"),
         (lambda: plots.bars(examples.two_state().stationary_distribution()), "subs"),
         (lambda: plots.bars([1, 2]), "dict"),
+        (lambda: plots.bars({"a": 1}, compare=[2]), "dict"),
+        (lambda: plots.curves([1, 2], [3, 4]), "dict"),
         (lambda: plots.spectrum(MarkovChain(sparse.eye(501, format="csr"))), "500"),
         (lambda: plots.convergence([[1]], 5), "MarkovChain"),
         (lambda: plots.values(CHAIN), "RewardProcess"),

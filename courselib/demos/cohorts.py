@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,16 +13,11 @@ from courselib.demos.controls import menu, slider
 from courselib.demos.editor import chain_control
 from courselib.demos.frame import Demo, Scene, View
 from courselib.engine.errors import ModelError
-from courselib.engine.lazy import LazyModule
+from courselib.engine.lazy import pandas as pd
 from courselib.markov.chain import MarkovChain
 from courselib.plots.panel import Axis, Panel
 from courselib.plots.reading import distributions
 from courselib.plots.style import INK
-
-if TYPE_CHECKING:
-    import pandas as pd
-else:
-    pd = LazyModule("pandas")  # slow to import, and most demos do without it
 
 SINGLE = "never married"
 COHORTS = range(1942, 1954)  # The survey has just four women born in other years.

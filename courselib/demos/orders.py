@@ -1,24 +1,21 @@
 """What a longer memory buys and costs: generated text, the number of states, and the held-out likelihood."""
 
-from __future__ import annotations
-
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from courselib import examples, plots
+from courselib.data.fitting.estimates import estimate
+from courselib.data.fitting.inference import HeldOut
+from courselib.data.fitting.sequences import BREAK, count, encode
 from courselib.demos.controls import menu, slider
 from courselib.demos.frame import Demo, Scene, View
 from courselib.demos.models import Model, chain_of, with_numbers
 from courselib.engine import sizes
 from courselib.engine.errors import ModelError
 from courselib.markov.chain import MarkovChain
-
-if TYPE_CHECKING:
-    from courselib.data.fitting.inference import HeldOut
 
 ORDERS = range(1, 7)
 SMOOTHINGS = (0.001, 0.01, 0.1, 1)
@@ -54,33 +51,16 @@ def text_order(source: Any = None, **settings: Any) -> Demo:
     return Demo("Order of a text", _scene, {name: _study(source), **PRESETS}, **settings)
 
 
-@dataclass(frozen=True)
-class Study:
-    """Everything slow, done once for every order so that the sliders need not wait."""
+class Order(NamedTuple):
+    """Everything slow about one order, done once so that the sliders need not wait."""
 
-    alphabet: Sequence[Hashable]
-    opening: list[int]
-    states: list[int]
-    writers: list[MarkovChain]
-    training: list[HeldOut]
-    held_out: list[HeldOut]
-
-    def write(self, order: int, seed: int) -> str:
-        path = self.writers[order - 1].simulate(
-            {tuple(self.opening[:order]) if order > 1 else self.opening[0]: 1}, PASSAGE, seed=seed
-        )
-        codes = path.tolist() if order == 1 else [run[0] for run in path]
-        words = [str(self.alphabet[code]) for code in codes]
-        joint = "" if all(isinstance(each, str) and len(each) == 1 for each in self.alphabet[:200]) else " "
-        return " ".join(joint.join(words).split())[:PASSAGE]
+    states: int
+    training: HeldOut
+    held_out: HeldOut
+    write: Callable[[int], str]  # from a seed
 
 
-def _study(sequence: Any) -> Study:
-    # No other demo needs these, so they load here.
-    from courselib.data.fitting.estimates import estimate
-    from courselib.data.fitting.inference import HeldOut
-    from courselib.data.fitting.sequences import BREAK, count, encode
-
+def _study(sequence: Any) -> list[Order]:
     codes, alphabet = encode([sequence])
     sizes.require_at_most(len(codes) - 1, LONGEST, "observations", "Pass a part, such as text[:300_000].")
     if len(codes) <= SHORTEST:
@@ -92,29 +72,37 @@ def _study(sequence: Any) -> Study:
     training, later = codes[:cut], [None if code == BREAK else code for code in codes[cut:].tolist()]
     # The writer reads the text as a ring, so that it never meets a dead end.
     ring, kinds = training[training != BREAK], range(len(alphabet))
-    study = Study(alphabet, ring[: ORDERS[-1]].tolist(), [], [], [], [])
+    study = []
     for order in ORDERS:
         tally = count(training, kinds, order)
         held_out = HeldOut.match(tally, [later], given=ORDERS[-1])
-        study.states.append(len(tally.states))
-        study.held_out.append(held_out)
-        study.training.append(HeldOut(tally.times, tally.times, tally.totals[tally.sources], held_out.kinds))
-        study.writers.append(estimate(count(np.append(ring, ring[:order]), kinds, order), False, "error"))
-        study.write(order, seed=0)  # A chain prepares its sampler on first use.
+        own = HeldOut(tally.times, tally.times, tally.totals[tally.sources], held_out.kinds)
+        writer = estimate(count(np.append(ring, ring[:order]), kinds, order), False, "error")
+        write = partial(_write, writer, ring[:order].tolist(), alphabet)
+        write(0)  # A chain prepares its sampler on first use.
+        study.append(Order(len(tally.states), own, held_out, write))
     return study
 
 
+def _write(writer: MarkovChain, opening: list[int], alphabet: Sequence[Hashable], seed: int) -> str:
+    path = writer.simulate({tuple(opening) if len(opening) > 1 else opening[0]: 1}, PASSAGE, seed=seed)
+    codes = [run[0] for run in path] if len(opening) > 1 else path.tolist()
+    joint = "" if all(isinstance(each, str) and len(each) == 1 for each in alphabet[:200]) else " "
+    return " ".join(joint.join(str(alphabet[code]) for code in codes).split())[:PASSAGE]
+
+
 @cache
-def _preset_study(load: Any) -> Study:
+def _preset_study(load: Callable) -> list[Order]:
     return _study(load())
 
 
-def _scene(source: Any) -> Scene:
-    study = source if isinstance(source, Study) else _preset_study(source)
+def _scene(source: Callable | list[Order]) -> Scene:
+    study = _preset_study(source) if callable(source) else source
+    states = [each.states for each in study]
 
     @cache
     def scores(smoothing: float) -> dict[str, list[float]]:
-        parts = {"training": study.training, "held out": study.held_out}
+        parts = {"training": [each.training for each in study], "held out": [each.held_out for each in study]}
         return {
             name: [each.log_likelihood(smoothing) / each.times.sum() for each in part]
             for name, part in parts.items()
@@ -123,21 +111,21 @@ def _scene(source: Any) -> Scene:
     def view(order: int, smoothing: float, seed: int) -> View:
         # The curves stop at the slider, so that a class can still guess where they go.
         so_far = {name: values[:order] for name, values in scores(smoothing).items()}
-        size = plots.curves.panel(ORDERS[:order], {"": study.states[:order]}, "order", "states", logy=True)
+        size = plots.curves.panel(ORDERS[:order], {"": states[:order]}, "order", "states", logy=True)
         fit = plots.curves.panel(ORDERS[:order], so_far, "order", "log-likelihood per step")
-        for panel, values in ((size, study.states), (fit, list(scores(smoothing).values()))):
+        for panel, values in ((size, states), (fit, list(scores(smoothing).values()))):
             panel.x.limits, panel.y.limits = (ORDERS[0], ORDERS[-1]), (np.min(values), np.max(values))
         training, held_out = so_far.values()
-        moves = study.held_out[order - 1]
+        moves = study[order - 1].held_out
         unseen = 100 * moves.times[moves.seen == 0].sum() / moves.times.sum()
         words = (
-            f"Order {order} has {study.states[order - 1]:,} states. It scores {training[-1]:.2f} per "
+            f"Order {order} has {states[order - 1]:,} states. It scores {training[-1]:.2f} per "
             f"step on its training data and {held_out[-1]:.2f} on held-out data, where {round(unseen, 2):g}% "
             f"of the moves are new to it."
         )
         if order > 1:
             words += f" So far, order {ORDERS[np.argmax(held_out)]} predicts best."
-        return View([size, fit], words, (2, 3), passage=study.write(order, seed))
+        return View([size, fit], words, (2, 3), passage=study[order - 1].write(seed))
 
     controls = {
         "order": slider("Order k", 1, ORDERS[0], ORDERS[-1]),

@@ -16,7 +16,7 @@ from courselib.demos.models import Model, process_of, with_numbers
 from courselib.demos.shared import ROUNDING, in_brackets
 from courselib.engine.errors import ModelError
 from courselib.engine.inputs.numbers import has_symbols
-from courselib.engine.text import brief_number
+from courselib.engine.text import brief_number, listed
 from courselib.markov.chain import MarkovChain
 from courselib.markov.rewards import RewardProcess
 from courselib.plots.panel import Axis, Panel
@@ -110,11 +110,11 @@ def _even(process: RewardProcess) -> RewardProcess:
 
 
 def _ranking(values: dict) -> str:
-    best = sorted(values, key=lambda state: -values[state])[:MOST_EDITED]
+    best = sorted(values, key=lambda state: -values[state])[: MOST_EDITED + 1]
     rounding = ROUNDING * max(map(abs, values.values()))
     signs = [" > " if values[a] - values[b] > rounding else " = " for a, b in pairwise(best)]
-    rest = ", then the rest" if len(values) > len(best) else ""
-    return "".join(sign + short(state) for sign, state in zip(["", *signs], best, strict=True)) + rest
+    named = [sign + short(state) for sign, state in zip(["", *signs], best, strict=True)]
+    return listed(named, MOST_EDITED, joint="", rest=", then the rest")
 
 
 def contraction(process: Model | None = None, **settings: Any) -> Demo:

@@ -19,9 +19,10 @@ class LazyModule:
 
 
 if TYPE_CHECKING:
+    import pandas
     import sympy
 else:
-    sympy = LazyModule("sympy")
+    pandas, sympy = LazyModule("pandas"), LazyModule("sympy")
 
 
 def is_a(value: object, module: str, kind: str) -> bool:

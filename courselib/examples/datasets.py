@@ -5,20 +5,11 @@ from __future__ import annotations
 import csv
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
+from courselib.engine.lazy import pandas as pd
 from courselib.markov.chain import MarkovChain
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 DATA = Path(__file__).parents[1] / "data"
-
-
-def _table(name: str, **options: Any) -> pd.DataFrame:
-    import pandas as pd  # Slow to import, and most examples do without it.
-
-    return pd.read_csv(DATA / name, **options)
 
 
 def credit_table() -> pd.DataFrame:
@@ -29,7 +20,7 @@ def credit_table() -> pd.DataFrame:
     >>> credit_table().loc["CCC", "D"]
     '0.2319'
     """
-    return _table("credit_jlt_1997.csv", index_col="from", dtype=str)
+    return pd.read_csv(DATA / "credit_jlt_1997.csv", index_col="from", dtype=str)
 
 
 def credit() -> MarkovChain:
@@ -49,7 +40,7 @@ def seattle_weather() -> pd.Series:
     >>> list(seattle_weather()[:3])
     ['dry', 'wet', 'wet']
     """
-    days = _table("seattle_weather.csv", index_col="date", parse_dates=["date"], date_format="%Y/%m/%d")
+    days = pd.read_csv(DATA / "seattle_weather.csv", index_col=0, parse_dates=True, date_format="%Y/%m/%d")
     return (days["precipitation"] > 0).map({False: "dry", True: "wet"}).rename("weather")
 
 
@@ -72,7 +63,7 @@ def marriage_pairs() -> pd.DataFrame:
     >>> int(marriage_pairs().query("cohort == 1950 and gap == 1")["count"].sum())
     968
     """
-    return _table("marriage_pairs.csv", dtype={"age": "Int64"})
+    return pd.read_csv(DATA / "marriage_pairs.csv", dtype={"age": "Int64"})
 
 
 def marriage_shares() -> pd.DataFrame:
@@ -81,5 +72,5 @@ def marriage_shares() -> pd.DataFrame:
     >>> marriage_shares().query("cohort == 1950 and year == 1969")["never_married"].item()
     79
     """
-    table = _table("marriage_shares.csv")
+    table = pd.read_csv(DATA / "marriage_shares.csv")
     return table.assign(share=table["never_married"] / table["women"])

@@ -8,6 +8,7 @@ import sympy
 
 from courselib.engine import sizes
 from courselib.engine.errors import ModelError
+from courselib.engine.inputs.lists import as_list, as_objects
 from courselib.engine.inputs.numbers import exact_number, whole_number
 from courselib.engine.inputs.probabilities import read_distribution
 from courselib.markov.chain import MarkovChain
@@ -52,7 +53,7 @@ def inventory(
     """
     price, cost = exact_number(price, "The price"), exact_number(cost, "The cost")
     delivery, holding = exact_number(delivery, "The delivery cost"), exact_number(holding, "The holding cost")
-    typed = _listed(demand, "The demand", "the probabilities of 0, 1, 2, ... customers")
+    typed = as_objects(as_list(demand, "The demand must list the probabilities of 0, 1, 2, ... customers"))
     chances = read_distribution(typed, range(len(typed)), exact=True, what="The demand")
 
     rule = _read_orders(orders)
@@ -69,7 +70,9 @@ def inventory(
 
 
 def _read_orders(orders: Any) -> list[int]:
-    typed = _listed(orders, "The rule", "an order for each stock, such as (3, 0, 0, 0)")
+    wanted = "The rule must list an order for each stock, such as (3, 0, 0, 0)"
+    if not (typed := as_list(orders, wanted)):
+        raise ModelError(f"{wanted}, but is empty.")
     sizes.require_at_most(len(typed), sizes.EXACT_STATES, "levels of stock", "Count the stock in boxes.")
     rule = [whole_number(order, f"The order at stock {stock}") for stock, order in enumerate(typed)]
     capacity = len(rule) - 1
@@ -80,10 +83,3 @@ def _read_orders(orders: Any) -> list[int]:
                 "Order less, or list more stocks for a larger shelf."
             )
     return rule
-
-
-def _listed(entries: Any, what: str, wanted: str) -> np.ndarray:
-    typed = np.array(entries, dtype=object)
-    if typed.ndim != 1 or not len(typed):
-        raise ModelError(f"{what} must be a list or tuple that gives {wanted}.")
-    return typed

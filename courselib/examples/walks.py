@@ -107,10 +107,7 @@ def _read_graph(graph: Any, directed: bool) -> Weights:
 
 def _edges(graph: Any) -> list[tuple]:
     if isinstance(graph, Mapping):
-        rows = [
-            (i, row.items() if isinstance(row, Mapping) else _unweighted(row)) for i, row in graph.items()
-        ]
-        return [(i, j, weight) for i, row in rows for j, weight in row]
+        return [(i, j, weight) for i, row in graph.items() for j, weight in _weighted(row)]
     given = _members(graph)
     edges = [_members(edge) for edge in given]
     is_square = edges and all(len(row) == len(edges) and not isinstance(row, tuple) for row in given)
@@ -121,8 +118,8 @@ def _edges(graph: Any) -> list[tuple]:
     return [(*edge, 1)[:3] for edge in edges]
 
 
-def _unweighted(neighbours: Any) -> list[tuple]:
-    return [(vertex, 1) for vertex in _members(neighbours)]
+def _weighted(neighbours: Any) -> Iterable[tuple]:
+    return neighbours.items() if isinstance(neighbours, Mapping) else [(j, 1) for j in _members(neighbours)]
 
 
 def _members(group: Any) -> tuple:

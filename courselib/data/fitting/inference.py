@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,11 +15,9 @@ from courselib.data.fitting.tally import Tally, as_tally
 from courselib.engine.errors import ModelError
 from courselib.engine.inputs.numbers import whole_number
 from courselib.engine.inputs.tables import respelled
+from courselib.engine.lazy import pandas as pd
 from courselib.engine.text import quantity
 from courselib.markov.chain import MarkovChain
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def confidence_intervals(counts: Any, level: float = 0.95) -> "pd.DataFrame":
@@ -46,8 +44,6 @@ def confidence_intervals(counts: Any, level: float = 0.95) -> "pd.DataFrame":
     >>> table.loc[("single", "married"), ["low", "estimate", "high"]].round(2).tolist()
     [0.14, 0.18, 0.22]
     """
-    import pandas as pd
-
     if not isinstance(level, Real) or not 0 < float(level) < 1:
         raise ModelError(f"The level must lie strictly between 0 and 1, such as 0.95, not {level!r}.")
     tally = as_tally(counts)
@@ -127,9 +123,8 @@ class HeldOut:
         recent = (run[-order:] if given > 1 else (run,) for run in new.states)
         at = np.array([position.get(run, -1) for run in recent])
         i, j = at[new.sources], at[new.targets]
-        return cls(
-            new.times, model.seen(i, j), np.where(i >= 0, model.totals[i], 0), len(kinds.union(alphabet))
-        )
+        out_of = np.where(i >= 0, model.totals[i], 0)
+        return cls(new.times, model.seen(i, j), out_of, len(kinds.union(alphabet)))
 
     def log_likelihood(self, smoothing: float) -> float:
         if not smoothing and not self.seen.all():

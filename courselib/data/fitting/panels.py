@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 from collections.abc import Hashable
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,13 +13,8 @@ from courselib.data.fitting.estimates import DeadEnds, FittedChain, estimate
 from courselib.data.fitting.sequences import BREAK, count, encode
 from courselib.data.fitting.tally import missing
 from courselib.engine.errors import ModelError
-from courselib.engine.lazy import LazyModule
+from courselib.engine.lazy import pandas as pd
 from courselib.engine.text import names, quantity
-
-if TYPE_CHECKING:
-    import pandas as pd
-else:
-    pd = LazyModule("pandas")
 
 
 def fit_panel(
@@ -107,9 +102,8 @@ def _check_columns(frame: pd.DataFrame, unit: Hashable, time: Hashable, state: H
         raise ModelError("unit, time and state must name three different columns.")
     for column in (unit, time):
         texts = frame[column].unique() if frame[column].dtype.kind == "O" else ()
-        if blank := list(
-            frame.index[frame[column].isna() | frame[column].isin(missing(texts, in_column=True))]
-        ):
+        is_blank = frame[column].isna() | frame[column].isin(missing(texts, in_column=True))
+        if blank := list(frame.index[is_blank]):
             raise ModelError(f"Column {column!r} is empty in row {names(blank)}. Fill it in or drop the row.")
 
 
@@ -146,10 +140,8 @@ def _read_times(column: pd.Series) -> tuple[pd.Series, pd.Series]:
 
 def _following(units: np.ndarray, times: pd.Series, local: pd.Series, step: Any) -> np.ndarray:
     """For each row, the row one step later, or -1. Across a clock change, a day may be 23, 24 or 25 hours."""
-    steps = [
-        (clock, _one_step_later(clock, step))
-        for clock in ([times] if local.equals(times) else [local, times])
-    ]
+    clocks = [times] if local.equals(times) else [local, times]
+    steps = [(clock, _one_step_later(clock, step)) for clock in clocks]
     if len(steps) > 1 and ((steps[0][1] - local).dropna() % pd.Timedelta(days=1)).any():
         del steps[0]  # Hours are elapsed time.
     following = np.full(len(times), -1)

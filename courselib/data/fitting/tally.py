@@ -51,10 +51,9 @@ class Tally:
 
     def moves(self, labels: tuple[Any, ...] = ()) -> Iterator[tuple[Any, Any, int]]:
         """Each move that was seen, as (from, to, count)."""
-        ends = (
-            map((labels or self.states).__getitem__, end.tolist()) for end in (self.sources, self.targets)
-        )
-        return zip(*ends, self.times.tolist(), strict=True)  # type: ignore[return-value]
+        label = (labels or self.states).__getitem__
+        sources, targets = map(label, self.sources.tolist()), map(label, self.targets.tolist())
+        return zip(sources, targets, self.times.tolist(), strict=True)
 
     def seen(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         """The counts at these positions. The position -1 is a state that the tally lacks."""
@@ -81,9 +80,8 @@ class Tally:
 
             return Matrix(csr_array((self.times / out_of, places), shape), self.states, self.states)
         entries = np.full(shape, sympy.S.Zero if exact else 0.0)
-        entries[places] = (
-            np.frompyfunc(sympy.Rational, 2, 1)(self.times, out_of) if exact else self.times / out_of
-        )
+        divide = np.frompyfunc(sympy.Rational, 2, 1) if exact else np.divide
+        entries[places] = divide(self.times, out_of)
         return Matrix(entries, self.states, self.states)
 
 

@@ -1,7 +1,7 @@
 """Reading the states, and lists that go with them. The entries stay as typed."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, KeysView, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,7 @@ from courselib.engine.text import clipped, names
 def read_states(states: Any) -> States:
     if isinstance(states, States):
         return states
-    if (
-        isinstance(states, Set)
-        and not isinstance(states, type({}.keys()))
-        or not isinstance(states, Iterable)
-    ):
+    if not isinstance(states, Iterable) or (isinstance(states, Set) and not isinstance(states, KeysView)):
         raise ModelError(f"states must be a list of labels, in the order of the rows, not {states!r}.")
     labels = States(state.item() if isinstance(state, np.number | np.str_) else state for state in states)
     try:
@@ -69,9 +65,7 @@ def read_targets(targets: Any, states: States) -> np.ndarray:
     if states.has(targets) or isinstance(targets, str):
         raise ModelError(f"targets must be a list of states. For one state, write [{targets!r}].")
     mask = np.zeros(len(states), dtype=bool)
-    listed = (
-        list(targets) if isinstance(targets, Set) else as_list(targets, "targets must be a list of states")
-    )
+    listed = targets if isinstance(targets, Set) else as_list(targets, "targets must be a list of states")
     if any(isinstance(state, bool | np.bool_) for state in listed) and bool not in map(type, states):
         raise ModelError("targets holds True or False. List the target states themselves, not a mask.")
     mask[[states.position(state, "targets") for state in listed]] = True

@@ -168,9 +168,8 @@ def _rectangle(table: Any, what: str) -> Array:
                 f"{what} is not square: it has {len(rows)} rows, but row number {number} has {len(row)} "
                 "entries. Give each row one entry per state."
             )
-        raw = as_objects(entry for row in rows for entry in row).reshape(
-            len(rows), len(rows[0]) if rows else 0
-        )
+        width = len(rows[0]) if rows else 0
+        raw = as_objects(entry for row in rows for entry in row).reshape(len(rows), width)
     if raw.ndim != 2 or 0 in raw.shape:
         raise ModelError(NOT_SQUARE.format(what, raw.shape))
     return raw

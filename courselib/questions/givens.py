@@ -11,8 +11,8 @@ import sympy
 from courselib.engine.errors import ModelError
 from courselib.engine.inputs.numbers import exact_number
 from courselib.engine.inputs.typed import is_number
-from courselib.engine.labelled import Matrix, Vector
 from courselib.markov.chain import MarkovChain
+from courselib.questions.forms import Ordered, unwrap
 
 Variation = Iterable[Any] | Callable[[random.Random], Any] | None
 
@@ -100,13 +100,9 @@ def typed(value: Any) -> Any:
 
 def _listed(value: Any) -> Any:
     """Turn a chain, matrix or vector into lists."""
-    if isinstance(value, MarkovChain):
-        value = value.matrix
-    if isinstance(value, Matrix):
-        return [list(value.row(state)) for state in value.rows]
-    if isinstance(value, sympy.MatrixBase) and 1 not in value.shape or isinstance(value, np.ndarray):
-        return value.tolist()
-    return list(value) if isinstance(value, Vector | sympy.MatrixBase | tuple | range) else value
+    is_vector = isinstance(value, sympy.MatrixBase) and 1 in value.shape
+    value = list(value) if is_vector or isinstance(value, tuple | range) else unwrap(value)
+    return list(map(_listed, value.values())) if isinstance(value, Ordered) else value
 
 
 def table(chain: MarkovChain, corner: str = "from \\ to") -> str:

@@ -39,6 +39,23 @@ def test_the_three_dense_solves_agree(size):
         )
 
 
+@pytest.mark.parametrize(("size", "decades"), [(8, 20), (8, 40), (40, 40), (64, 1)])
+def test_numpys_inverse_is_kept_only_where_every_entry_is_gths(size, decades):
+    kept = 0
+    for rng in map(np.random.default_rng, range(300)):
+        # Few arrows, so that a pivot often ties with its one way out, and LAPACK might swap rows.
+        arrows = (rng.random((size, size + 1)) < 1.5 / size) | np.eye(size, size + 1, 1, dtype=bool)
+        rows = numeric.normalised(arrows * 10 ** (-decades * rng.random(arrows.shape)))
+        order = rng.permutation(size)
+        Q, leak = rows[np.ix_(order, order)], rows[order, -1]
+        with np.errstate(all="ignore"):
+            N = numeric._invert_plainly(Q, leak)
+        if N is not None:
+            kept += 1
+            np.testing.assert_allclose(N, numeric._invert_one_by_one(Q, leak), rtol=1e-12, atol=1e-280)
+    assert kept > 30
+
+
 @pytest.mark.parametrize(
     "A",
     [

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 def is_exact(array: Array) -> bool:
-    return array.dtype == object
+    return array.dtype.hasobject
 
 
 def is_sparse(array: object) -> TypeGuard[csr_array]:

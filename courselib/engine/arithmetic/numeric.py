@@ -3,7 +3,7 @@
 Gaussian elimination on I - Q subtracts in one place only, the diagonal, and that is where digits are lost.
 Grassmann, Taksar and Heyman (GTH) replace each pivot by what it must equal: the total probability of
 leaving that state. A solve takes the first of three ways that is accurate: NumPy's own, GTH's, and GTH's in
-logarithms.
+logarithms. GTH's works in blocks, and leaves to NumPy each small block that it can invert as accurately.
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,8 @@ from courselib.engine.arithmetic.squaring import by_squaring
 from courselib.engine.errors import ModelError
 
 SMALL_BLOCK = 24
-LARGE_BLOCK = 800  # Past this GTH is as quick as NumPy's solve, and can be interrupted.
+PLAIN_BLOCK = 64  # The largest block that NumPy is asked to invert.
+LARGE_BLOCK = 256  # Past this GTH is as quick as NumPy's solve, and can be interrupted.
 OUT_OF_RANGE = "The answer is beyond the range of floats (about 1e308). Work exactly: call to_exact()."
 
 
@@ -53,13 +54,10 @@ def solve_left(Q: np.ndarray, leak: np.ndarray, row: np.ndarray) -> tuple[np.nda
 
 def _solve_plainly(Q: np.ndarray, leak: np.ndarray, B: np.ndarray, left: bool = False) -> np.ndarray | None:
     """NumPy's own solve, kept only if its residual shows every entry to be right to within rounding."""
-    size = len(Q)
-    if size > LARGE_BLOCK:
+    size, width = B.shape
+    if size > LARGE_BLOCK or width > SMALL_BLOCK:
         return None
-    system, sides = np.negative(Q, order="C"), np.ones((size, B.shape[1] + 1))
-    diagonal = system.ravel()[:: size + 1]
-    diagonal[:] = 0
-    diagonal[:] = leak - system.dot(sides[:, -1])
+    system, sides = _identity_less(Q, leak), np.ones((size, width + 1))
     system, sides[:, :-1] = system.T if left else system, B
     try:
         both = np.linalg.solve(system, sides)
@@ -72,6 +70,28 @@ def _solve_plainly(Q: np.ndarray, leak: np.ndarray, B: np.ndarray, left: bool = 
     # The inverse has no negative entry, so a residual r means an error of at most max |r| times `times`.
     residual = np.maximum.reduce(abs(B - system.dot(X)) + 2 * EPSILON * entries)
     return None if np.count_nonzero(times * residual >= (400 + 32 * size) * EPSILON * entries) else X
+
+
+def _invert_plainly(Q: np.ndarray, leak: np.ndarray) -> np.ndarray | None:
+    """NumPy's own inverse, kept only if no pivot can have lost more than rounding."""
+    # Weights that fall from state to state keep LAPACK from swapping rows, which would mix signs.
+    system, weights = _identity_less(Q, leak), 2 - np.arange(len(Q)) / len(Q)
+    try:
+        N = np.linalg.inv((system * weights).T).T * weights[:, None]
+    except np.linalg.LinAlgError:
+        return None
+    # A pivot is at least 1 / N_kk, so subtraction magnifies its rounding by this much at most.
+    magnified = system.diagonal().dot(N.diagonal())
+    return N if magnified <= 32 * len(Q) and N.min() >= 0 else None
+
+
+def _identity_less(Q: np.ndarray, leak: np.ndarray) -> np.ndarray:
+    """I - Q, with the sum of the ways out in place of 1 - q_ii."""
+    system = np.negative(Q, order="C")
+    diagonal = system.ravel()[:: len(Q) + 1]
+    diagonal[:] = 0
+    diagonal[:] = leak - np.add.reduce(system, 1)
+    return system
 
 
 class _Inverse:
@@ -109,10 +129,11 @@ def _invert(Q: np.ndarray, leak: np.ndarray) -> tuple[np.ndarray | _Inverse, flo
 
 def _eliminate(Q: np.ndarray, leak: np.ndarray, progress: Iterator[int]) -> np.ndarray | _Inverse:
     size = len(Q)
-    if size > SMALL_BLOCK:
+    N = _invert_plainly(Q, leak) if size <= PLAIN_BLOCK else None
+    if N is None and size > SMALL_BLOCK:
         return _Inverse(Q, leak, progress)
     list(islice(progress, size))
-    return _invert_one_by_one(Q, leak)
+    return _invert_one_by_one(Q, leak) if N is None else N
 
 
 def _invert_one_by_one(Q: np.ndarray, leak: np.ndarray) -> np.ndarray:
@@ -153,7 +174,7 @@ def _solve_in_logs(Q: np.ndarray, leak: np.ndarray, B: np.ndarray, left: bool) -
 
 
 def normalised(weights: np.ndarray) -> np.ndarray:
-    return weights / weights.sum(axis=-1, keepdims=True)
+    return weights / np.add.reduce(weights, -1, keepdims=True)
 
 
 def power(A: np.ndarray, k: int) -> np.ndarray:

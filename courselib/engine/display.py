@@ -61,7 +61,7 @@ def matrix_table(entries: Array, rows: Sequence, columns: Sequence) -> Table:
 
 
 def _too_long(value: Any) -> bool:
-    if not is_expression(value):
+    if not is_expression(value) or value.is_Atom:
         return False
     parts = zip(range(LONGEST_FORMULA + 1), sympy.preorder_traversal(value), strict=False)
     return sum(1 for _ in parts) > LONGEST_FORMULA

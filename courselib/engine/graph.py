@@ -28,6 +28,13 @@ class Arrows:
         """Which states have an arrow to themselves."""
         return self._pattern.diagonal() != 0
 
+    def leaving(self, group_of: np.ndarray) -> np.ndarray:
+        """The states with an arrow out of their own group, perhaps with repeats."""
+        if is_sparse(self._pattern):
+            sources, targets = self.ends
+            return sources[group_of[sources] != group_of[targets]]
+        return np.flatnonzero((self._pattern & (group_of[:, None] != group_of)).any(axis=1))
+
     def mutually_reachable(self) -> list[np.ndarray]:
         """The groups of states that can all reach each other, in order of their first states."""
         if not is_sparse(self._pattern) and self._has_hub():

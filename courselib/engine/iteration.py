@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from courselib.engine import sizes
 from courselib.engine.arithmetic import Array, Number, is_exact, nonzero, symbols
 from courselib.engine.arithmetic.kinds import ROUNDING
@@ -42,9 +40,8 @@ class Safeguard:
         # One rounding per term of a row, and 16 for r, gamma and the row's sum not being exact.
         return (self.terms + 16) * ROUNDING * (self.largest_reward + self.gamma * size) / (1 - self.gamma)
 
-    def allow_step(self, y: np.ndarray, bound: float) -> None:
-        """Refuse to go on if rounding puts epsilon out of reach, or if the steps have run out."""
-        size = np.abs(y).max()
+    def allow_step(self, size: float, bound: float) -> None:
+        """Refuse to go on if rounding at this size puts epsilon out of reach, or if the steps have run out."""
         if self.rounding(max(size - bound, 0)) <= self.epsilon:
             if next(self.steps, None) is not None:
                 return

@@ -48,7 +48,7 @@ class States(tuple):
 
     @cached_property
     def _array(self) -> np.ndarray | None:
-        if not all(type(state) is int and abs(state) < 2**63 for state in self):
+        if set(map(type, self)) != {int} or max(map(abs, self)) >= 2**63:
             return np.fromiter(self, object)
         return None if self == tuple(range(len(self))) else np.array(self)
 

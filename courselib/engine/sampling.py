@@ -100,8 +100,9 @@ def _stretch(chain: Sampler, first: int, ticks: np.ndarray) -> np.ndarray:
     def walked(state: int, ticks: np.ndarray) -> np.ndarray:
         return np.fromiter(chain.walk(state, ticks.tolist()), np.int32, len(ticks))
 
-    blocks = len(ticks) // BLOCK
-    if blocks <= 2 * FEW_PATHS:
+    blocks, trial = len(ticks) // BLOCK, ticks[: 4 * BLOCK]
+    # Blocks are wasted work on a short path, and where a run that starts a block late fails to catch up.
+    if blocks <= 2 * FEW_PATHS or walked(first, trial)[-1] != walked(first, trial[BLOCK:])[-1]:
         return walked(first, ticks)
     side_by_side = ticks[: blocks * BLOCK].reshape(blocks, BLOCK).T
     visited = np.full((BLOCK, blocks), -1, dtype=np.int32)

@@ -91,13 +91,13 @@ def value_iteration(
     By contraction, |v - y_0| <= |y_1 - y_0| / (1 - gamma), and after that
     |v - y_l| <= gamma |y_l - y_(l-1)| / (1 - gamma). The guard adds the most that rounding can do.
     """
-    c = max_norm(bellman(A, r, gamma, y) - y)
-    steps, bound = 0, c / (1 - gamma) + guard.rounding(max_norm(y))
+    c, size = max_norm(bellman(A, r, gamma, y) - y), max_norm(y)
+    steps, bound = 0, c / (1 - gamma) + guard.rounding(size)
     while bound > epsilon:
-        guard.allow_step(y, bound)
+        guard.allow_step(size, bound)
         previous, y = y, bellman(A, r, gamma, y)
-        change = max_norm(y - previous)
-        steps, bound = steps + 1, gamma * change / (1 - gamma) + guard.rounding(max_norm(y) + change)
+        change, size = max_norm(y - previous), max_norm(y)
+        steps, bound = steps + 1, gamma * change / (1 - gamma) + guard.rounding(size + change)
     return y, steps, bound
 
 

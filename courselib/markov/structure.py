@@ -32,8 +32,7 @@ class Structure:
         """For each class, whether no arrow leaves it."""
         closed = np.ones(len(self.classes), dtype=bool)
         if len(closed) > 1:
-            sources, targets = (self.class_of[end] for end in self.arrows.ends)
-            closed[sources[sources != targets]] = False
+            closed[self.class_of[self.arrows.leaving(self.class_of)]] = False
         return closed
 
     @cached_property

@@ -14,7 +14,7 @@ from traitlets.config import Config
 from voila.app import Voila
 
 from courselib.classroom.deck import find_notebook, read_deck
-from courselib.classroom.serving import LOOPBACK, OwnKernelOnly, add_server_arguments
+from courselib.classroom.serving import LOOPBACK, OwnKernelOnly, PromptConnection, add_server_arguments
 
 TEMPLATE = Path(__file__).with_name("screens")
 
@@ -85,6 +85,7 @@ def _settings(notebook: Path, port: int, before_launch: Callable[..., NotebookNo
             "token": secrets.token_hex(24),
             "tornado_settings": {"allow_remote_access": False},
             "config_file_paths": [],  # another project's voila.json must not open this to the network
+            "kernel_websocket_connection_class": PromptConnection,
             "log_level": logging.ERROR,
         },
         VoilaConfiguration={

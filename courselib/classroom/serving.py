@@ -6,6 +6,7 @@ from typing import Any
 
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
 from nbformat import NotebookNode
 
 from courselib.engine.errors import ModelError
@@ -20,6 +21,14 @@ class OwnKernelOnly(KernelSpecManager):
     def _kernel_dirs_default(self) -> list[str]:
         # With nowhere to search, Jupyter falls back on ipykernel in the running interpreter.
         return []
+
+
+class PromptConnection(ZMQChannelsWebsocketConnection):
+    """Send each of a kernel's messages at once. TCP would hold a small one for 40 ms, and stall a slider."""
+
+    def connect(self) -> Any:
+        self.websocket_handler.set_nodelay(True)
+        return super().connect()
 
 
 def execute(notebook: NotebookNode, folder: Path) -> NotebookNode:

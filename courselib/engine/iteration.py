@@ -41,7 +41,7 @@ class Safeguard:
         return (self.terms + 16) * ROUNDING * (self.largest_reward + self.gamma * size) / (1 - self.gamma)
 
     def allow_step(self, size: float, bound: float) -> None:
-        """Refuse to go on if rounding at this size puts epsilon out of reach, or if the steps have run out."""
+        """Refuse to go on if rounding at this size puts epsilon out of reach, or if no steps are left."""
         if self.rounding(max(size - bound, 0)) <= self.epsilon:
             if next(self.steps, None) is not None:
                 return

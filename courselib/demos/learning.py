@@ -1,6 +1,7 @@
 """Demos of values learnt from episodes. The learners are private, as students write their own."""
 
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -156,9 +157,9 @@ def _episodes(process: RewardProcess, starts: np.ndarray, count: int, seed: int)
     initial = np.bincount(starts, minlength=len(process.states)) / len(starts)
     paths = MarkovChain(process.chain.matrix.to_numpy()).episodes(initial, count, seed=seed)
     pay = process.payments.payer(np.random.default_rng([seed, 1]))
-    return [
-        list(zip(p[:-1].tolist(), pay(p[:-1], p[1:]).tolist(), p[1:].tolist(), strict=True)) for p in paths
-    ]
+    here, there = np.concatenate([p[:-1] for p in paths]), np.concatenate([p[1:] for p in paths])
+    steps = zip(here.tolist(), pay(here, there).tolist(), there.tolist(), strict=True)
+    return [list(islice(steps, len(p) - 1)) for p in paths]
 
 
 # Each learner gives a row of estimates after 0, 1, 2, ... episodes.

@@ -3,6 +3,7 @@
 The intervals are measured in whole ticks, so a seed gives the same path on every machine.
 """
 
+import itertools
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
@@ -126,18 +127,14 @@ def episodes(
     sizes.require_at_most(
         count * (mean_length + 10), sizes.SIMULATED_STEPS, "steps on average", sizes.IN_BATCHES
     )
-    first, over, stream = _starts(p, count, rng), ends.tolist(), _endless_draws(rng)
+    first, over = _starts(p, count, rng), ends.tolist()
+    stream = itertools.chain.from_iterable(draws(rng, 1024).tolist() for _ in itertools.count())
     for number in sizes.counted(count, 100_000, "Simulating"):
-        episode = [int(first[number])]
-        onward = chain.walk(episode[0], stream)
-        while not over[episode[-1]]:
-            episode.append(next(onward))
+        episode = [state := int(first[number])]
+        onward = chain.walk(state, stream)
+        while not over[state]:
+            episode.append(state := next(onward))
         yield np.array(episode)
-
-
-def _endless_draws(rng: np.random.Generator) -> Iterator[int]:
-    while True:
-        yield from draws(rng, 1024).tolist()
 
 
 def horizon(gamma: float, count: int, mean_length: Callable[[], float]) -> int:

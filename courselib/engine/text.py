@@ -61,7 +61,7 @@ def quantity(count: int, one: str, many: str = "") -> str:
 def as_html(label: object) -> str:
     """Escape a label for HTML that MathJax will also read."""
     # MathJax does not match a delimiter across tags, so a span disarms each one.
-    return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(str(label)))
+    return html.escape(str(label)).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
 
 
 def as_latex(label: object) -> str:

@@ -64,7 +64,7 @@ class Axis:
 
     def named_ticks(self, room: float) -> dict[int, str]:
         """The names that fit in so many pixels, evenly thinned."""
-        stride = -(-len(self.names) // int(np.clip(room / (FONT_SIZE + 3), 1, MOST_NAMES)))
+        stride = -(-len(self.names) // min(max(int(room / (FONT_SIZE + 3)), 1), MOST_NAMES))
         return {at: short(self.names[at], 28) for at in range(0, len(self.names), stride)}
 
     def is_crowded(self, room: float) -> bool:

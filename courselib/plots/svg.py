@@ -52,17 +52,18 @@ def paint(panel: Panel, width: float, height: float, indent: float = 0) -> str:
         lengths = np.ptp(spans, axis=1)
         size = lengths * min(*(room / lengths), 1.5 if panel.bare else np.inf)
     corner = (left, top) + (room - size) / 2
-    logs = np.array([panel.x.log, panel.y.log])
+    logs = panel.x.log, panel.y.log
 
     def straighten(points: np.ndarray) -> np.ndarray:
-        return np.where(logs, np.log10(np.maximum(points, 1e-300)), points) if logs.any() else points
+        return np.where(logs, np.log10(np.maximum(points, 1e-300)), points) if any(logs) else points
 
     low, high = straighten(spans.T)
+    origin, extent, pixels = np.array([low[0], high[1]]), high - low, size * (1, -1)
 
     def place(points: np.ndarray) -> np.ndarray:
-        return np.clip((straighten(points) - (low[0], high[1])) / (high - low) * size * (1, -1), -FAR, FAR)
+        return np.maximum(np.minimum((straighten(points) - origin) / extent * pixels, FAR), -FAR)
 
-    scale = size[0] / (high - low)[0] if panel.bare else 1
+    scale = size[0] / extent[0] if panel.bare else 1
     drawn = "".join(_element(mark, place, scale) for mark in panel.fit_cells(marks, size[0]))
     axes = "" if panel.bare else _axes(panel, spans, place, size, left, bottom)
     heading = _text(0, ROW / 2 + 1, panel.title, FONT_SIZE + 1, 'font-weight="600"')
@@ -80,7 +81,7 @@ def paint(panel: Panel, width: float, height: float, indent: float = 0) -> str:
 def _element(mark: Mark, place: Place, scale: float) -> str:
     points = place(mark.points)
     if isinstance(mark, Text):
-        x, y = points[0]
+        x, y = points[0].tolist()
         lines, size = mark.text.split("\n"), mark.size * scale
         y -= mark.rise + 0.6 * size * (len(lines) - 1)
         return "".join(_text(x, y + 1.2 * size * row, line, size) for row, line in enumerate(lines))
@@ -91,10 +92,9 @@ def _element(mark: Mark, place: Place, scale: float) -> str:
     pen = f'style="fill:none;stroke:{colour}" stroke-width="{mark.width * scale:.1f}"'
     if isinstance(mark, Dots):  # a round pen that does not move leaves a dot
         return f'<path d="{_path("M%.1f %.1fh0", _known(points))}" {pen} stroke-linecap="round"/>'
-    pieces = np.split(
-        points, np.flatnonzero(np.isnan(points).any(axis=1))
-    )  # a gap is a point that is not a number
-    route = "".join("M" + _path("%.1f %.1f ", piece) for piece in map(_known, pieces) if len(piece))
+    gaps = np.isnan(points).nonzero()[0]  # a gap is a point that is not a number
+    pieces = map(_known, np.split(points, gaps)) if len(gaps) else [points]
+    route = "".join("M" + _path("%.1f %.1f ", piece) for piece in pieces if len(piece))
     dashes = ' stroke-dasharray="6 4"' if mark.dashed else ""
     return f'<path d="{route}" {pen} stroke-opacity="{mark.opacity}"{dashes}/>'
 

@@ -95,13 +95,17 @@ class NumberJudge:
     def __init__(self, key: Key) -> None:
         outline = key.answer.outline if isinstance(key.answer, Fingerprint) else key.answer
         self.key, self.layout = key, Layout.of(outline, key.states, key.columns)
-        self.truth = self.targets(key.answer)
 
     def targets(self, answer: Any) -> Targets:
         """Read a reference answer, right or wrong."""
         if isinstance(answer, Fingerprint):
             return answer.targets(self.layout)
         return [Known(entry) for entry in self.layout.read(answer)]
+
+    @cached_property
+    def truth(self) -> Targets:
+        """The right answer. It is read late, as practice throws most of its candidates away."""
+        return self.targets(self.key.answer)
 
     @cached_property
     def rivals(self) -> list[tuple[Mistake, Targets]]:

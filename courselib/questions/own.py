@@ -78,10 +78,11 @@ def equals(
     known = list(map(Mistake._make, mistakes))
     key = Key(answer, lambda: known, states, columns, measure)
     if isinstance(judge := key.judge(), NumberJudge):
+        judge.targets(answer)  # so that the author hears of a fault, and not the student
         for mistake in known:
             try:
                 judge.targets(mistake.answer)
-            except Unreadable as misfit:  # the author must hear of it, and not the student
+            except Unreadable as misfit:
                 raise ModelError(f"The mistake {mistake.name!r} is not like the answer. {misfit}") from None
     task = as_task(judge, prompt, hints, "equals")
     if isinstance(answer, Fingerprint):

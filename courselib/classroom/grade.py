@@ -9,9 +9,9 @@ from pathlib import Path
 
 import psutil
 
-from courselib.classroom.marking.archive import SAVED, Archive
+from courselib.classroom.marking.archive import SAVED
 from courselib.classroom.marking.batch import mark_class
-from courselib.classroom.marking.gradebook import Gradebook, open_archive
+from courselib.classroom.marking.gradebook import Gradebook
 from courselib.classroom.marking.marks import Marks
 from courselib.classroom.marking.originals import add_source_argument, read_sets
 from courselib.classroom.marking.reports import REPORTS, write_reports
@@ -25,11 +25,7 @@ from courselib.engine.errors import ModelError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "submissions",
-        type=Path,
-        help="a gradebook's download, a folder or zip with a subfolder per student, or one notebook",
-    )
+    add("submissions", type=Path, help="a gradebook's download, a folder or zip of students, or one notebook")
     add("--out", type=Path, required=True, metavar="FOLDER", help="where to write marks and feedback")
     add_source_argument(parser)
     add("--roster", type=Path, metavar="FILE", help="the class list, for real names and upload.csv")
@@ -54,14 +50,14 @@ def run(arguments: argparse.Namespace) -> int:
     sets = read_sets(arguments.source)
     submissions = find_submissions(arguments.submissions, sets)
     # Faults in the instructor's files are best found before the wait.
-    roster = read_rows(arguments.roster) if arguments.roster else None
-    if roster is not None:
+    roster = read_rows(arguments.roster) if arguments.roster else []
+    if arguments.roster:
         read_roster(roster)
-    archive, _ = _without(Gradebook(out, open_archive(out)), arguments.forget)
+    book = Gradebook(out)
+    book.forget(arguments.forget)
     unnamed = {each.name for each in sets}
-    if {each.sender.name for each in submissions} <= unnamed and any(
-        each.sender.name not in unnamed for each in archive.attempts
-    ):
+    has_names = any(each.sender.name not in unnamed for each in book.archive.attempts)
+    if has_names and all(each.sender.name in unnamed for each in submissions):
         raise ModelError(f"Nothing says whose {submissions[0].file} is. Name it after the student.")
     private = [arguments.source, arguments.submissions, out, *filter(None, [arguments.roster])]
     limits = replace(limits, sandbox=choose_sandbox(private, not arguments.no_sandbox))
@@ -72,14 +68,10 @@ def run(arguments: argparse.Namespace) -> int:
     except KeyboardInterrupt:
         print("Interrupted. Run the same command again to carry on from here.", file=sys.stderr)
         return 130
-    before = Gradebook(out, open_archive(out))
-    archive, hand_rows = _without(before, arguments.forget)
-    archive.roster = roster or archive.roster
-    origin = str(arguments.submissions.resolve())
-    archive.add([(each, next(marked) if each.cells else Marks()) for each in submissions], origin)
-    book = Gradebook(out, archive, hand_rows)
-    book.is_edited, book.edits = before.is_edited, before.edits
-    archive.save(out)
+    book = Gradebook(out)  # afresh, as marks may have been entered during the wait
+    book.forget(arguments.forget)
+    results = [(each, next(marked) if each.cells else Marks()) for each in submissions]
+    book.add(results, str(arguments.submissions.resolve()), roster)
     for note in write_reports(book):
         print(note)
     counts = Counter(result.status for result in book.results)
@@ -88,14 +80,6 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"Mark the written answers with: courselib review {shlex.quote(str(out))}")
     print(f"Marks:    {out / 'grades.csv'}\nSummary:  {out / 'summary.html'}\nFeedback: {out / 'feedback'}")
     return 0
-
-
-def _without(book: Gradebook, students: list[str]) -> tuple[Archive, list[dict[str, str]]]:
-    """Give the folder's attempts and marks by hand, but for those of the students named."""
-    gone = [book.directory.find(name) for name in students]
-    attempts = [each for student in book.students if student not in gone for each in student.attempts]
-    rows = [row for row in book.hand_rows() if all(row["student"] != student.name for student in gone)]
-    return replace(book.archive, attempts=attempts), rows
 
 
 def _default_jobs(limits: Limits) -> int:

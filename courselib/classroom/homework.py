@@ -15,6 +15,7 @@ from courselib.classroom.authoring.editions import worth
 from courselib.classroom.course import shipped_source
 from courselib.classroom.files import first_unused
 from courselib.classroom.marking.originals import ExerciseSet, find_originals
+from courselib.classroom.marking.tables import from_number
 from courselib.classroom.notebooks import KERNEL, digest, read_notebook, require_no_work, write_notebook
 from courselib.engine.errors import ModelError
 from courselib.questions.handout import pack
@@ -116,7 +117,7 @@ def _pick(wanted: list[str], own: Path | None) -> list[tuple[Section, float]]:
         known |= found
     picked: dict[str, tuple[Section, float]] = {}
     for word in " ".join(wanted).replace(",", " ").split():
-        number, equals, points = word.upper().partition("=")
+        number, equals, typed = word.upper().partition("=")
         if number not in known:
             near = [each for each in known if each.partition(".")[0] == number.partition(".")[0]]
             advice = "Your own needs --source, and a heading such as `## 20.1 Title (2 points)`."
@@ -130,9 +131,9 @@ def _pick(wanted: list[str], own: Path | None) -> list[tuple[Section, float]]:
             )
         if number in picked:
             raise ModelError(f"Exercise {number} is listed twice.")
-        if equals and not re.fullmatch(r"\d+(\.\d+)?", points):
+        if (points := from_number(typed) if equals else section.points) is None:
             raise ModelError(f"{word!r} should give a number of points, as in {number}=3.")
-        picked[number] = section, float(points) if equals else section.points
+        picked[number] = section, points
     return list(picked.values())
 
 

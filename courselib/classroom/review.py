@@ -1,9 +1,9 @@
 """`courselib review DIR`: mark by hand, question by question, on a page that Voila serves."""
 
 import argparse
-import itertools
 import json
 import tempfile
+from itertools import chain, repeat
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import ipywidgets
 import nbformat
 
-from courselib.classroom.marking.gradebook import TOTAL, Gradebook, HandMark, Result, open_archive
+from courselib.classroom.marking.gradebook import TOTAL, Gradebook, HandMark, Result
 from courselib.classroom.marking.marks import Item
 from courselib.classroom.marking.reports import hand_marks_are_as_written, render, write_reports
 from courselib.classroom.marking.tables import as_number
@@ -32,10 +32,10 @@ def run(arguments: argparse.Namespace) -> int:
     from courselib.classroom.present import serve_notebook  # The page's kernel need not load Voila.
 
     out = arguments.folder.resolve()
-    archive = open_archive(out)
-    if not archive.papers:
+    book = Gradebook(out)
+    if not book.papers:
         raise ModelError(f"{out} holds no marks. Name the folder that you gave to `courselib grade --out`.")
-    for note in write_reports(Gradebook(out, archive)):
+    for note in write_reports(book):
         print(note)
     with tempfile.TemporaryDirectory() as folder:
         notebook = Path(folder, "review.ipynb")
@@ -58,39 +58,35 @@ class Desk:
         self.widget = ipywidgets.VBox([self.page, self.channel])
         self.comments: dict[Question, dict[str, str]] = {}  # each with its points, in a lasting order
         self.turn = 0
-        self.book = Gradebook(self.out, open_archive(self.out))
-        self.show(*self.next_waiting(None, None) or (self.questions()[0], None))
+        self.book = Gradebook(self.out)
+        self.show(*self.next_waiting() or (self.questions()[0], ""))
 
     def questions(self) -> list[Question]:
         """Written questions first, then automatic ones, then totals."""
         kinds = {
             (result.assignment, item.name): (not item.is_written, item is result.total)
             for result in self.book.results
-            for item in [*result.items, result.total]
+            for item in result.columns
         }
         return sorted(kinds, key=lambda question: (*kinds[question], question[0]))
 
     def pile(self, question: Question) -> list[tuple[Result, Item]]:
         results = [result for result in self.book.results if result.assignment == question[0]]
-        return [
-            (each, item) for each in results for item in [*each.items, each.total] if item.name == question[1]
-        ]
+        return [(each, item) for each in results for item in each.columns if item.name == question[1]]
 
-    def next_waiting(self, question: Question | None, after: str | None) -> tuple[Question, str] | None:
+    def next_waiting(self, question: Question | None = None, after: str = "") -> tuple[Question, str] | None:
         """Find the next answer that needs a mark: in this question if there is one, and else in any."""
         for each in sorted(self.questions(), key=lambda each: each != question):
-            pile = self.pile(each)
-            for result, item in sorted(
-                pile, key=lambda pair: each == question and pair[0].student.name <= (after or "")
-            ):
-                if is_waiting(result, item):
-                    return each, result.student.name
+            waiting = [result.student.name for result, item in self.pile(each) if is_waiting(result, item)]
+            later = [name for name in waiting if each == question and name > after]
+            if waiting:
+                return each, (later or waiting)[0]
         return None
 
     def receive(self, form: dict[str, Any]) -> None:
         question, student = (form["assignment"], form["question"]), form["student"]
         try:
-            self.book = Gradebook(self.out, open_archive(self.out))
+            self.book = Gradebook(self.out)
             result = self.book.find(student, form["id"], question[0])
             item, student, said = result.item(question[1]), result.student.name, ""
             was_waiting = is_waiting(result, item)
@@ -102,9 +98,8 @@ class Desk:
             if waiting and (was_waiting or waiting[0] == question):
                 question, student = waiting
             elif action in ("save", "next", "previous"):
-                student = students[
-                    (students.index(student) + (-1 if action == "previous" else 1)) % len(students)
-                ]
+                step = -1 if action == "previous" else 1
+                student = students[(students.index(student) + step) % len(students)]
             elif action == "student":
                 student = form["to"]
             else:
@@ -122,9 +117,7 @@ class Desk:
         saved = f"Saved: {result.student.name}, {as_number(points) or 'no mark by hand'}."
         return " ".join([saved] if is_only_change else [saved, *notes])
 
-    def show(
-        self, question: Question, student: str | None, said: str = "", refused: dict | None = None
-    ) -> None:
+    def show(self, question: Question, student: str, said: str = "", refused: dict | None = None) -> None:
         pile = self.pile(question)
         result, item = next((pair for pair in pile if pair[0].student.name == student), pile[0])
         comments = self.comments.setdefault(question, {})
@@ -143,9 +136,7 @@ class Desk:
             form=refused or {"points": as_number(mark.points), "comment": mark.comment},
             is_refused=bool(refused),
             said=said,
-            comments=list(
-                itertools.zip_longest(comments.items(), ascii_lowercase[: len(comments)], fillvalue="")
-            ),
+            comments=zip(comments.items(), chain(ascii_lowercase, repeat("")), strict=False),
             is_waiting=is_waiting,
         )
 

@@ -19,7 +19,7 @@ from students import add_proof, cell_of, grade, grade_command, read_grades, save
 
 from courselib.classroom import cli
 from courselib.classroom import grade as command
-from courselib.classroom.marking.gradebook import Gradebook, open_archive
+from courselib.classroom.marking.gradebook import Gradebook
 from courselib.classroom.marking.marks import Marks, Outcome
 from courselib.classroom.marking.originals import read_sets
 from courselib.classroom.marking.reports import write_reports
@@ -265,6 +265,9 @@ def test_a_stale_copy_of_grades_does_not_pin_the_total(week):
     [
         ("ada", {"question": "sums_2", "points": "22"}, "row 2: '22' is not a number from 0 to 2"),
         ("ada", {"question": "sums_2", "points": "02. Mai"}, "is not a number"),
+        ("ada", {"question": "sums_2", "points": "1/2"}, "is not a number"),
+        ("ada", {"question": "sums_2", "points": "50%"}, "is not a number"),
+        ("ada", {"question": "sums_2", "points": "1e999"}, "is not a number"),
         ("ada", {"question": "sums_3", "points": "1"}, "no question 'sums_3'"),
         ("adda", {"question": "sums_2", "points": "1"}, "no student 'adda'"),
         ("ada", {"question": "sums_2", "points": "1", "id": "2"}, "could be any of 'bob', 'ada'"),
@@ -326,7 +329,7 @@ def test_marking_everything_again_doubles_no_row_of_the_first_release(pages, wee
     shutil.copytree(FIRST_RELEASE, week.out)
     if pages == "sent away":
         shutil.rmtree(week.out / "feedback")
-    write_reports(Gradebook(week.out, open_archive(week.out)))
+    write_reports(Gradebook(week.out))
     assert week.rows() == EARLIER
     for name, score in [("lovelaceada_101", 3), ("markovandrei_102", 1), ("liwei_103", 2), ("liwei_104", 3)]:
         week.hand_in(f"in/{name}_9001_sums.ipynb", score)

@@ -1,8 +1,8 @@
 """A marks folder as it stands: each student's latest attempt, with the instructor's marks laid over it."""
 
 import contextlib
-import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,13 +13,13 @@ from courselib.classroom.marking.layouts import SentBy
 from courselib.classroom.marking.marks import STATUSES, UNSETTLED, Item, Marks
 from courselib.classroom.marking.people import Student
 from courselib.classroom.marking.roster import read_roster
-from courselib.classroom.marking.tables import as_number, plain, read_records
+from courselib.classroom.marking.submissions import Submission
+from courselib.classroom.marking.tables import as_number, from_number, plain, read_records
 from courselib.engine.errors import ModelError
 
 BY_HAND = "hand-marks.csv"
 HAND_COLUMNS = ["student", "id", "assignment", "question", "points", "out_of", "comment", "seen"]
 NEXT_GRADES = f"{LAST_GRADES}.next"  # so that a crash between two writes is not taken for an edit
-POINTS = r"\d*[.,]?\d+"
 ROUNDING = 0.006  # A spreadsheet may save a number as it shows it, to two places.
 TOTAL = "score"  # As in grades.csv, where each question has a column of its name.
 
@@ -49,12 +49,15 @@ class Result:
 
     @property
     def items(self) -> list[Item]:
-        return (
-            self.paper.items if self.paper and (self.attempt.marks.outcomes or self.attempt.answers) else []
-        )
+        is_marked = self.attempt.marks.outcomes or self.attempt.answers
+        return self.paper.items if self.paper and is_marked else []
+
+    @property
+    def columns(self) -> list[Item]:
+        return [*self.items, self.total]
 
     def item(self, name: str) -> Item:
-        for each in [*self.items, self.total]:
+        for each in self.columns:
             if plain(each.name) == plain(name):
                 return each
         raise ModelError(f"{self.student.name} has no question {name!r} in {self.assignment}.")
@@ -99,7 +102,7 @@ class Result:
             problems["incomplete"] = f"Yet to be marked: {'; '.join(waiting)}."
         if self.entered(self.total) is not None:  # A total by hand is the last word.
             problems = {status: note for status, note in problems.items() if status not in UNSETTLED}
-        if changed := [item.title for item in [*self.items, self.total] if self.has_changed(item)]:
+        if changed := [item.title for item in self.columns if self.has_changed(item)]:
             problems["answer changed"] = f"Changed since you marked it: {'; '.join(changed)}."
         return {status: problems[status] for status in STATUSES if status in problems}
 
@@ -111,18 +114,17 @@ class Result:
     def is_final(self) -> bool:
         # Points lost on an exercise that has since changed may be the change's fault.
         changed = self.found.get("other version", "") if self.entered(self.total) is None else ""
-        lost = [
-            item for item in self.items if self.entered(item) is None and self.score_of(item) != item.points
-        ]
-        is_doubtful = self.problems.keys() & UNSETTLED or any(item.title in changed for item in lost)
-        return self.score is not None and not is_doubtful
+        automatic = [item for item in self.items if self.entered(item) is None]
+        is_lost = any(item.title in changed and self.score_of(item) != item.points for item in automatic)
+        return self.score is not None and not is_lost and self.problems.keys().isdisjoint(UNSETTLED)
 
     def read_points(self, item: Item, text: str) -> float | None:
         """A total has room for a bonus, but not for a slipped decimal point."""
         most = 2 * item.points if item is self.total else item.points
-        if text and not (re.fullmatch(POINTS, text) and _as_float(text) <= most):
+        points = from_number(text)
+        if text and (points is None or points > most):
             raise ModelError(f"{text!r} is not a number from 0 to {most:g}.")
-        return _as_float(text) if text else None
+        return points
 
     def enter(self, item: Item, points: float | None, comment: str | None = None) -> None:
         mark = self.by_hand.setdefault(item.name, HandMark())
@@ -130,21 +132,43 @@ class Result:
         mark.comment = mark.comment if comment is None else comment
 
 
-def _as_float(text: str) -> float:
-    return float(text.replace(",", "."))
-
-
-def open_archive(out: Path) -> Archive:
-    if not (out / RECORD).exists() and (out / LAST_GRADES).exists():
-        read_first_release(out).save(out)
-    return Archive.load(out) if (out / RECORD).exists() else Archive()
-
-
 class Gradebook:
     """Read the folder afresh for each change, as a spreadsheet may have saved its files meanwhile."""
 
-    def __init__(self, out: Path, archive: Archive, hand_rows: list[dict[str, str]] | None = None) -> None:
-        self.out, self.archive = out, archive
+    def __init__(self, out: Path) -> None:
+        if not (out / RECORD).exists() and (out / LAST_GRADES).exists():
+            read_first_release(out).save(out)
+        self.out, self.archive = out, Archive.load(out) if (out / RECORD).exists() else Archive()
+        self.results: list[Result]
+        self.edits: list[str] = []
+        self._lay_out()
+        if (out / BY_HAND).exists():
+            for line, row in read_records(out / BY_HAND, ["student", "question", "points"]).items():
+                self._take_hand_mark(row, f"row {line}")
+        self._read_edited_grades()
+        for result in self.results:
+            for name, mark in result.by_hand.items():
+                mark.seen = mark.seen or result.seen(result.item(name))
+
+    def forget(self, names: Sequence[str]) -> None:
+        """Drop some students' attempts and marks by hand."""
+        gone = [self.directory.find(name) for name in names]
+        self.archive.attempts = [each for one in self.students if one not in gone for each in one.attempts]
+        self.results = [result for result in self.results if result.student not in gone]
+
+    def add(self, marked: Sequence[tuple[Submission, Marks]], origin: str, roster: list[list[str]]) -> None:
+        """Take in a run, and save it. That may rename students, and their marks by hand follow them."""
+        rows = self.hand_rows()
+        self.archive.roster = roster or self.archive.roster
+        self.archive.add(marked, origin)
+        self._lay_out()
+        for row in rows:
+            self._take_hand_mark(row, f"the row of {row['student']} for {row['question']}")
+        self.archive.save(self.out)
+
+    def _lay_out(self) -> None:
+        """Give each student a row for each set, with no marks by hand yet."""
+        archive = self.archive
         self.roster = read_roster(archive.roster) if archive.roster else None
         self.students = people.gather(archive.attempts, self.roster)
         self.directory = people.Directory(self.students)
@@ -152,17 +176,12 @@ class Gradebook:
         self.main = self._main_set()
         self.results = [result for student in self.students for result in self._results(student)]
         self._rows = {(result.student, plain(result.assignment)): result for result in self.results}
-        self._doubt_ids()
-        self.edits: list[str] = []
-        self.is_edited = False
-        if hand_rows is None:
-            self._read_hand_marks()
-            self._read_edited_grades()
-        for row in hand_rows or []:
-            self._take_hand_mark(row, f"the row of {row['student']} for {row['question']}")
-        for result in self.results:
-            for name, mark in result.by_hand.items():
-                mark.seen = mark.seen or result.seen(result.item(name))
+        personal = [each for each in self.results if each.items and each.paper and each.paper.personal]
+        for name in self.papers:
+            own = {result.student: result for result in personal if result.assignment == name}
+            stated = {student: result.attempt.stated_id for student, result in own.items()}
+            for student, doubt in people.doubt_ids(stated, self.students).items():
+                own[student].found |= doubt
 
     def find(self, student: str, code: str, assignment: str) -> Result:
         """Give a student's row for a set. Work that came on paper gets its row here."""
@@ -178,7 +197,7 @@ class Gradebook:
         """Give a row for each entry, and an empty one for each written answer that awaits its own."""
         rows = []
         for result in self.results:
-            for item in [*result.items, result.total]:
+            for item in result.columns:
                 mark = result.by_hand.get(item.name, HandMark())
                 if item.is_written or mark != HandMark(seen=mark.seen):
                     seen = result.seen(item) if mark.points is None else mark.seen
@@ -189,12 +208,9 @@ class Gradebook:
 
     def _main_set(self) -> str:
         """The set that upload.csv is for: the one that most of the roster, or of the class, worked on."""
-        counts = Counter(
-            name
-            for student in [each for each in self.students if each.enrolled and each.attempts]
-            or self.students
-            for name in {self.archive.name_of(each) for each in student.attempts if people.has_work(each)}
-        )
+        counts = Counter[str]()
+        for student in [each for each in self.students if each.enrolled and each.attempts] or self.students:
+            counts.update({self.archive.name_of(each) for each in student.attempts if people.has_work(each)})
         return max(reversed(self.papers), key=lambda name: counts[name], default="")
 
     def _results(self, student: Student) -> list[Result]:
@@ -209,10 +225,9 @@ class Gradebook:
         return [self._result(student, name, own) for name, own in sorted(by_set.items())]
 
     def _result(self, student: Student, name: str, attempts: list[SavedAttempt]) -> Result:
-        nothing = SavedAttempt(
-            SentBy(student.name), "", Marks(problems={"missing": "Nothing was handed in."})
-        )
-        chosen, others = people.latest(attempts or [nothing]), list[SavedAttempt]()
+        missing = Marks(problems={"missing": "Nothing was handed in."})
+        chosen = people.latest(attempts) if attempts else SavedAttempt(SentBy(student.name), "", missing)
+        others: list[SavedAttempt] = []
         for each in sorted(attempts, key=lambda each: -each.run):
             is_news = people.has_work(each) or each.run + (not each.marks.outcomes) > chosen.run
             if is_news and not any(each is one or people.same_work(each, one) for one in [chosen, *others]):
@@ -226,20 +241,6 @@ class Gradebook:
             found["not on roster"] = "No one student on the roster has this ID or name."
         points = (paper or self.papers.get(name) or Paper("", [], 0)).max_score
         return Result(student, name, paper, chosen, others, found, Item(TOTAL, "Total", points))
-
-    def _doubt_ids(self) -> None:
-        for name in self.papers:
-            own = [
-                r for r in self.results if r.assignment == name and r.items and r.paper and r.paper.personal
-            ]
-            doubts = people.doubt_ids({each.student: each.attempt.stated_id for each in own}, self.students)
-            for result in own:
-                result.found |= doubts.get(result.student, {})
-
-    def _read_hand_marks(self) -> None:
-        if (self.out / BY_HAND).exists():
-            for line, row in read_records(self.out / BY_HAND, ["student", "question", "points"]).items():
-                self._take_hand_mark(row, f"row {line}")
 
     def _take_hand_mark(self, cells: dict[str, str], where: str) -> None:
         row = dict.fromkeys(HAND_COLUMNS, "") | cells
@@ -280,8 +281,8 @@ class Gradebook:
 
     def _take_edits(self, result: Result, row: dict[str, str], before: dict[str, str]) -> None:
         cells = [row.get(item.name.casefold(), "") for item in result.items]
-        added = sum(_as_float(cell) for cell in cells if re.fullmatch(POINTS, cell))
-        for item in [*result.items, result.total]:
+        added = sum(from_number(cell) or 0 for cell in cells)
+        for item in result.columns:
             text, old = row.get(item.name.casefold(), ""), before.get(item.name.casefold(), "")
             if text in ("", old) or (points := result.read_points(item, text)) is None:
                 continue
@@ -298,7 +299,5 @@ class Gradebook:
 def describe(attempt: SavedAttempt) -> str:
     if not attempt.marks.outcomes:
         return " ".join(attempt.marks.problems.values())
-    where = (
-        attempt.file or "work under this name that release 0.1.0 marked (check that it is not a namesake's)"
-    )
-    return f"{where}, with {attempt.marks.score:g} automatic points"
+    earlier = "work under this name that release 0.1.0 marked (check that it is not a namesake's)"
+    return f"{attempt.file or earlier}, with {attempt.marks.score:g} automatic points"

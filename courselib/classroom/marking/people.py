@@ -144,10 +144,9 @@ def _best(
 
 
 def has_work(attempt: SavedAttempt) -> bool:
-    tried = (
-        one.code and (one.answered or one.errors or one.findings) for one in attempt.marks.outcomes.values()
-    )
-    return any(tried) or any(attempt.answers.values()) or bool(attempt.marks.score)
+    coded = [outcome for outcome in attempt.marks.outcomes.values() if outcome.code]
+    has_tried = any(each.answered or each.errors or each.findings for each in coded)
+    return has_tried or any(attempt.answers.values()) or bool(attempt.marks.score)
 
 
 def _copy_number(attempt: SavedAttempt) -> int:

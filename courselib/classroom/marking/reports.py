@@ -12,14 +12,7 @@ from typing import Any
 from courselib.classroom import files
 from courselib.classroom.files import first_unused, save, short_hash
 from courselib.classroom.marking.archive import LAST_GRADES, SAVED, Paper
-from courselib.classroom.marking.gradebook import (
-    BY_HAND,
-    HAND_COLUMNS,
-    NEXT_GRADES,
-    Gradebook,
-    Result,
-    describe,
-)
+from courselib.classroom.marking.gradebook import BY_HAND, HAND_COLUMNS, NEXT_GRADES, Gradebook, Result
 from courselib.classroom.marking.marks import STATUSES, Item
 from courselib.classroom.marking.tables import as_csv, as_number, plain, read_records
 from courselib.classroom.mathml import typeset
@@ -43,18 +36,15 @@ def write_reports(book: Gradebook, only: str | None = None) -> list[str]:
     for student in by_student if only is None else [only]:
         page = render("feedback.html", student=student, results=by_student[student])
         (folder / pages[student]).write_text(page, encoding="utf-8", errors="replace")
+    marked = [result for result in book.results if result.items]
     tables = [
-        _summarise(paper, marked)
+        _summarise(paper, own)
         for name, paper in sorted(book.papers.items())
-        if (marked := [each for each in book.results if each.assignment == name and each.items])
+        if (own := [each for each in marked if each.assignment == name])
     ]
-    if earlier := [
-        r.student.name for r in book.results if r.items and r.paper is not book.papers[r.assignment]
-    ]:
+    if earlier := [each.student.name for each in marked if each.paper is not book.papers[each.assignment]]:
         notes.append(f"Marked against an earlier version of the original: {names(earlier)}.")
-    copies = sorted(
-        path.name for path in book.out.glob("*.csv") if re.search("-(edited|earlier)-", path.name)
-    )
+    copies = sorted(path.name for kind in ("edited", "earlier") for path in book.out.glob(f"*-{kind}-*.csv"))
     summary = render("summary.html", book=book, pages=pages, tables=tables, notes=notes, copies=copies)
     save(book.out / "summary.html", summary)
     return notes
@@ -65,21 +55,19 @@ def hand_marks_are_as_written(out: Path) -> bool:
     return path.exists() and last.exists() and path.read_bytes() == last.read_bytes()
 
 
+def _marked_in(path: Path) -> set[tuple[str, str | None, str]]:
+    """Give the student, set and question of each mark in a table of marks by hand."""
+    rows = [row for row in read_records(path, ["student"]).values() if row["points"]] if path.exists() else []
+    return {(plain(row.get("id") or row["student"]), row.get("assignment"), row["question"]) for row in rows}
+
+
 def _write_hand_marks(book: Gradebook) -> list[str]:
     """A spreadsheet that was left open can save an old table over newer marks, so a copy is kept."""
     path, last, notes = book.out / BY_HAND, book.out / SAVED / BY_HAND, []
-    if last.exists() and not hand_marks_are_as_written(book.out):
-        before, now = (
-            {
-                (plain(row.get("id") or row["student"]), row.get("assignment"), row["question"])
-                for row in (read_records(each, ["student"]).values() if each.exists() else [])
-                if row["points"]
-            }
-            for each in (last, path)
-        )
-        if before - now:
-            kept = last.rename(first_unused(book.out, "hand-marks-earlier-{}.csv"))
-            notes.append(f"Marks removed from {path}: {len(before - now)}. They are still in {kept}.")
+    is_edited = last.exists() and not hand_marks_are_as_written(book.out)
+    if is_edited and (removed := _marked_in(last) - _marked_in(path)):
+        kept = last.rename(first_unused(book.out, "hand-marks-earlier-{}.csv"))
+        notes.append(f"Marks removed from {path}: {len(removed)}. They are still in {kept}.")
     rows = book.hand_rows()
     columns = list(dict.fromkeys(itertools.chain(HAND_COLUMNS, *rows)))
     text = as_csv([columns, *([as_cell(row.get(column, "")) for column in columns] for row in rows)])
@@ -142,7 +130,7 @@ def _page_names(students: Iterable[str]) -> dict[str, str]:
 
 def _summarise(paper: Paper, marked: Sequence[Result]) -> dict[str, Any]:
     rows = [_summarise_item(item, marked) for item in paper.items]
-    mistakes = [(count, name, row["item"]) for row in rows for name, count in row["mistakes"]]
+    mistakes = [(count, name, row["item"]) for row in rows for name, count in row["mistakes"].items()]
     scores = [result.score or 0 for result in marked]
     return {
         "paper": paper,
@@ -166,21 +154,16 @@ def _summarise_item(item: Item, marked: Sequence[Result]) -> dict[str, Any]:
                 mistakes.update(outcome.mistakes if outcome else [])
     right = sum(score == item.points for score in scores)
     counts = {"right": right, "wrong": len(scores) - right - blank, "blank": blank}
-    return {
-        "item": item,
-        "mean": statistics.fmean(scores or [0]),
-        "mistakes": mistakes.most_common(),
-    } | counts
+    return {"item": item, "mean": statistics.fmean(scores or [0]), "mistakes": mistakes, **counts}
 
 
 def _as_final(message: str) -> str:
     """Reword a check's message for a student who cannot try again."""
-    message = message.replace(UNANSWERED.message, "Not answered.").replace(
-        "Not answered yet.", "Not answered."
-    )
+    for unanswered in (UNANSWERED.message, "Not answered yet."):
+        message = message.replace(unanswered, "Not answered.")
     return message.removeprefix("Not yet.").lstrip()
 
 
 def render(template: str, **values: object) -> str:
-    helpers = {"statuses": STATUSES, "as_final": _as_final, "typeset": typeset, "describe": describe}
-    return files.render(f"marking/templates/{template}", quoted=shlex.quote, **helpers, **values)
+    helpers = {"statuses": STATUSES, "as_final": _as_final, "typeset": typeset, "quoted": shlex.quote}
+    return files.render(f"marking/templates/{template}", **helpers, **values)

@@ -8,14 +8,13 @@ from functools import cache
 from typing import NamedTuple
 
 from courselib.classroom.marking.layouts import SentBy
-from courselib.classroom.marking.tables import as_number, plain
+from courselib.classroom.marking.tables import as_number, from_number, plain
 from courselib.engine.errors import ModelError
 from courselib.engine.text import as_cell
 
 CANVAS = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section"]
 ID_HEADING = r"(?i)\b(\w{0,7}id|identifi\w+|number|no|nr|login|user ?name)\b|matr[ií]|nummer|num[eé]ro"
 NAME_HEADING = r"(?i)name|\b(nom|prénom|nombre|apellidos?|first|last|student)\b"
-NUMBER = r"\d+([.,]\d+)?"
 
 
 class Enrolled(NamedTuple):
@@ -59,13 +58,13 @@ class Roster:
 
     def maximum(self, points: float) -> float:
         """What full marks come to in the gradebook. An import sets that in Canvas, but cannot in Moodle."""
-        return float(self.stated_maximum.replace(",", ".") or points)
+        return from_number(self.stated_maximum) or points
 
     def upload(self, title: str, points: float, scores: Mapping[Enrolled, float]) -> list[list[str]]:
         """Give the rows of the file to import. A student who is not in `scores` is left as they are."""
         if self.system == "Moodle":
             cells = [self.stated_maximum, *(each.row[self.grade] for each in self.students)]
-            mark = "," if any(re.fullmatch(r"\d+,\d+", cell) for cell in cells) else "."
+            mark = "," if any("," in cell and from_number(cell) is not None for cell in cells) else "."
             scale, rows = self.maximum(points) / points if points else 1, [self.header]
             for each in self.students:
                 rows.append([as_cell(cell) if cell == each.name else cell for cell in each.row])
@@ -112,11 +111,8 @@ def read_roster(table: Sequence[Sequence[str]]) -> Roster:
         rows = [list(pair.groups()) for pair in pairs if pair] if all(pairs[1:]) and any(pairs) else rows
     if not rows:
         raise ModelError("The roster is empty. It needs a row for each student, with an ID and a name.")
-    filled = [sum(map(bool, row)) for row in rows]
-    wide = [number for number, count in enumerate(filled) if count >= min(max(filled), 2)]
-    rows = [
-        row for number, row in enumerate(rows) if number in wide or re.fullmatch(r"\w*\d\w*", "".join(row))
-    ]
+    if wide := [row for row in rows if sum(map(bool, row)) > 1]:  # A lone cell is then a note, or an ID.
+        rows = [row for row in rows if row in wide or re.fullmatch(r"\w*\d\w*", "".join(row))]
     for top, header in enumerate(rows[:5]):
         if roster := _canvas(header, rows[top + 1 :]) or _moodle(header, rows[top + 1 :]):
             break
@@ -136,16 +132,10 @@ def read_roster(table: Sequence[Sequence[str]]) -> Roster:
 
 
 def _enrol(row: list[str], names: Sequence[int], code: str, codes: Sequence[int]) -> Enrolled:
-    addresses = [
-        form for cell in row if re.fullmatch(r"\S+@\S+", cell) for form in (cell, cell.split("@")[0])
-    ]
-    known = {plain(text) for text in [*(row[column] for column in codes), *addresses] if text}
-    return Enrolled(
-        " ".join(word for column in names for word in row[column].split()) or code,
-        code,
-        frozenset(known),
-        (*row,),
-    )
+    addresses = [cell for cell in row if re.fullmatch(r"\S+@\S+", cell)]
+    known = [*(row[column] for column in codes), *addresses, *(each.split("@")[0] for each in addresses)]
+    name = " ".join(word for column in names for word in row[column].split())
+    return Enrolled(name or code, code, frozenset(map(plain, filter(None, known))), tuple(row))
 
 
 def _columns(header: list[str], pattern: str) -> list[int]:
@@ -173,16 +163,11 @@ def _moodle(header: list[str], rows: list[list[str]]) -> Roster | None:
     ]
     # `Last modified (grade)` names the column `Grade`. Failing that, it stands before the maximum.
     bracketed = [found[1].casefold() for cell in header if (found := re.search(r"[(（](.+)[)）]$", cell))]
-    constant = [
-        c for c, cells in enumerate(columns) if len(set(cells)) == 1 and re.fullmatch(NUMBER, cells[0])
-    ]
-    grades = [column for column, cell in enumerate(header) if cell.casefold() in bracketed] or [
-        column - 1
-        for column in constant
-        if len(header) > 6
-        and column > 2
-        and all(re.fullmatch(f"({NUMBER})?", c) for c in columns[column - 1])
-    ]
+    numeric = [c for c, cells in enumerate(columns) if None not in map(from_number, filter(None, cells))]
+    constant = [column for column in numeric if len(set(columns[column])) == 1 and columns[column][0]]
+    grades = [column for column, cell in enumerate(header) if cell.casefold() in bracketed]
+    if not grades and len(header) > 6:
+        grades = [column - 1 for column in constant if column > 2 and column - 1 in numeric]
     if not (identifiers and grades):
         return None
     code, grade = identifiers[0], grades[-1]

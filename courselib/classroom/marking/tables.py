@@ -5,6 +5,7 @@ import io
 import re
 import statistics
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from zipfile import BadZipFile, is_zipfile
@@ -13,6 +14,7 @@ import openpyxl
 
 from courselib.data.files import sheets
 from courselib.engine.errors import ModelError
+from courselib.engine.inputs.typed import read_number
 from courselib.engine.text import from_cell
 
 SEPARATORS = sheets.SEPARATORS.strip(" ")  # Here a space is part of a name.
@@ -57,6 +59,18 @@ def as_csv(rows: Iterable[Iterable[str]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     return text.getvalue()
+
+
+def from_number(text: str) -> float | None:
+    """Read points, or give None. 3/5 and 60% are not taken, as they could mean a share of the points.
+
+    >>> [from_number(text) for text in ("2,5", "1.250", "3/5", "60%", "-1", "EX")]
+    [2.5, 1.25, None, None, None, None]
+    """
+    with suppress(ModelError, OverflowError):
+        if not re.search("[/%]", text) and (value := read_number(text, decimal_marks=".,").value) >= 0:
+            return float(value)
+    return None
 
 
 def as_number(points: float | None) -> str:

@@ -1,7 +1,6 @@
 """Write a homework's autograder for Gradescope. Run as a program, this is that autograder."""
 
 import json
-import shutil
 import sys
 import tempfile
 import zipfile
@@ -12,11 +11,12 @@ from typing import Any
 from courselib.classroom.course import PACKAGE
 from courselib.classroom.marking.assemble import stated_id
 from courselib.classroom.marking.batch import mark_class
+from courselib.classroom.marking.layouts import SentBy
 from courselib.classroom.marking.marks import STATUSES
-from courselib.classroom.marking.originals import ExerciseSet, read_sets
+from courselib.classroom.marking.originals import read_sets
 from courselib.classroom.marking.runner import Limits
 from courselib.classroom.marking.sandbox import choose_sandbox, hiding
-from courselib.classroom.marking.submissions import Submission, find_submissions
+from courselib.classroom.marking.submissions import read_files, sort_out
 
 # Of Gradescope's 768 MB and 600 seconds. The marker needs the rest.
 MEGABYTES, SECONDS = 400, 480
@@ -37,22 +37,13 @@ def write_bundle(original: Path, target: Path) -> None:
                 bundle.write(path, path.relative_to(PACKAGE.parent))
 
 
-def _handed_in(folder: Path, homework: ExerciseSet, copy: Path) -> list[Submission]:
-    """Read each notebook under one plain name, as all are the same student's."""
-    found = []
-    for path in sorted(folder.rglob("*")):
-        is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        if ".ipynb" in path.name.lower() and path.is_file() and not path.is_symlink() and not is_hidden:
-            found += find_submissions(shutil.copyfile(path, copy), [homework])
-    return found
-
-
 def results(root: Path) -> dict[str, Any]:
     """Mark the one submission in Gradescope's folders, and give what results.json should hold."""
     (homework,) = read_sets(root / "source" / "originals")
     limits = Limits(megabytes=MEGABYTES, sandbox=choose_sandbox([root]), wall=SECONDS)
     with hiding(limits.sandbox, root), tempfile.TemporaryDirectory() as scratch:
-        found = _handed_in(root / "submission", homework, Path(scratch, "student.ipynb"))
+        own = [(SentBy("student"), file) for file in read_files(root / "submission", [homework])]
+        found = list(sort_out(own)) if own else []
         if len(work := list({tuple(each.cells): each for each in found if each.cells}.values())) != 1:
             notes = [note for each in found for note in each.problems.values()]
             return {"score": 0, "output": " ".join([f"Hand in one copy of {homework.name}.ipynb.", *notes])}

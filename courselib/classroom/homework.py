@@ -9,12 +9,12 @@ from pathlib import Path
 
 from nbformat import NotebookNode, v4
 
-from courselib.classroom.authoring.code import sets, statements
+from courselib.classroom.authoring.code import code_of, sets, statements
 from courselib.classroom.authoring.definitions import Section, holds_givens, sections
 from courselib.classroom.authoring.editions import worth
 from courselib.classroom.course import shipped_source
 from courselib.classroom.files import first_unused
-from courselib.classroom.marking.originals import ExerciseSet, find_originals
+from courselib.classroom.marking.originals import ExerciseSet, find_originals, grade_id
 from courselib.classroom.marking.tables import from_number
 from courselib.classroom.notebooks import KERNEL, digest, read_notebook, require_no_work, write_notebook
 from courselib.engine.errors import ModelError
@@ -156,7 +156,7 @@ def _splice(name: str, picked: list[tuple[Section, float]], personal: bool) -> N
         for each in graded:
             each.points = points * each.points / before if before else points / len(graded)
         for cell in [*section.borrowed, *own]:
-            variables = sets(statements(cell.source)) if cell.cell_type == "code" else set()
+            variables = sets(code_of([cell]))
             if any(cell is each for each in own):
                 cells.append(cell)
             elif any(setters.get(variable) != cell.source for variable in variables):
@@ -164,5 +164,5 @@ def _splice(name: str, picked: list[tuple[Section, float]], personal: bool) -> N
                 cells.append(v4.new_code_cell(cell.source if is_plain else f"# Givens\n{cell.source}"))
             setters |= dict.fromkeys(variables, cell.source)
     for place, cell in enumerate(cells[1:], start=1):
-        cell.id = cell.metadata.get("nbgrader", {}).get("grade_id", f"cell_{place}")[:64]
+        cell.id = grade_id(cell)[:64] or f"cell_{place}"
     return v4.new_notebook(cells=cells, metadata=KERNEL)

@@ -56,32 +56,20 @@ def serve_notebook(
         request.xsrf_token  # noqa: B018
         return prepare(notebook)
 
-    projector = Projector(config=_settings(notebook, arguments.port, before_launch))
-    projector.wants_browser, projector.announcement = not arguments.no_browser, announcement
-    projector.initialize([])
-    projector.template_paths.insert(0, str(template))
-    projector.start()
+    class Projector(Voila):
+        """Voila, with an address that carries its token."""
 
+        def launch_browser(self) -> None:
+            address = f"{self.connection_url}?token={self.token}"
+            print(f"{announcement}\n\n    {address}\n\nCtrl+C here stops.", flush=True)
+            if not arguments.no_browser:
+                threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-class Projector(Voila):
-    """Voila, with an address that carries its token."""
-
-    wants_browser = True
-    announcement = ""
-
-    def launch_browser(self) -> None:
-        address = f"{self.connection_url}?token={self.token}"
-        print(f"{self.announcement}\n\n    {address}\n\nCtrl+C here stops.", flush=True)
-        if self.wants_browser:
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-
-
-def _settings(notebook: Path, port: int, before_launch: Callable[..., NotebookNode]) -> Config:
-    return Config(
+    settings = Config(
         Voila={
             "notebook_path": str(notebook),
             "ip": LOOPBACK,
-            "port": port,
+            "port": arguments.port,
             "token": secrets.token_hex(24),
             "tornado_settings": {"allow_remote_access": False},
             "config_file_paths": [],  # another project's voila.json must not open this to the network
@@ -98,3 +86,7 @@ def _settings(notebook: Path, port: int, before_launch: Callable[..., NotebookNo
             "extension_denylist": ["@jupyter/nbgrader", "@jupyter-notebook/lab-extension"],
         },
     )
+    projector = Projector(config=settings)
+    projector.initialize([])
+    projector.template_paths.insert(0, str(template))
+    projector.start()

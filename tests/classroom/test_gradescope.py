@@ -116,3 +116,12 @@ def test_a_wrong_file_scores_nothing_and_marks_earned_before_the_time_limit_are_
     first, second = gradescope.results(tmp_path)["tests"]
     assert (first["score"], second["score"]) == (1, 0)
     assert "ran out of time" in second["output"]
+
+
+def test_a_notebook_in_a_zip_is_marked_and_an_empty_submission_is_not(tmp_path):
+    write_set(tmp_path / "source/originals")
+    (tmp_path / "submission").mkdir()
+    assert gradescope.results(tmp_path) == {"score": 0, "output": "Hand in one copy of sums.ipynb."}
+    with zipfile.ZipFile(tmp_path / "submission/work.zip", "w") as archive:
+        archive.writestr("sums.ipynb", json.dumps(solved(read_sets(tmp_path / "source/originals")[0])))
+    assert [test["score"] for test in gradescope.results(tmp_path)["tests"]] == [1, 2]

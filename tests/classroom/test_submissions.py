@@ -46,7 +46,7 @@ def code(notebook, inbox, sets):
     save(notebook, inbox / "ada" / "sums.ipynb")
     (found,) = find_submissions(inbox, sets)
     steps = [step for step in assemble(found.cells, found.exercise_set) if step.role != "given"]
-    return [step.cell.id if step.cell else step.source.split("\n")[-1] for step in steps]
+    return [step.name or step.source.split("\n")[-1] for step in steps]
 
 
 LAYOUTS = {
@@ -58,6 +58,7 @@ LAYOUTS = {
     "Olga Taussky_4711_assignsubmission_file_sums.ipynb": "Olga Taussky",
     "Oskar Perron_4712_assignsubmission_file_/sums.ipynb": "Oskar Perron",
     "Émile Borel_4713_assignsubmission_file/sums.ipynb.json": "Émile Borel",
+    "Emmy Noether/sums.ipynb (1).json": "Emmy Noether",
     "georg_frobenius_sums.ipynb": "georg_frobenius",
     "cesaro.ipynb": "cesaro",
     "student_07_01_sums.ipynb": "student_07_01",

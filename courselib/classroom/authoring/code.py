@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from nbformat import NotebookNode
+
 from courselib.engine.errors import ModelError
 
 
@@ -93,6 +95,11 @@ def statements(source: str) -> tuple[Statement, ...]:
             text = ast.get_source_segment(source, node) or text
         found.append(Statement(text, node, frozenset(changed), frozenset(_read_before_set([node], set()))))
     return tuple(found)
+
+
+def code_of(cells: Iterable[NotebookNode]) -> list[Statement]:
+    """List the statements of some cells, in order."""
+    return [each for cell in cells if cell.cell_type == "code" for each in statements(cell.source)]
 
 
 def sets(code: Iterable[Statement]) -> set[str]:

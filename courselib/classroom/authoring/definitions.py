@@ -12,7 +12,7 @@ from typing import Any
 
 from nbformat import NotebookNode
 
-from courselib.classroom.authoring.code import Statement, behind, needs, sets, statements
+from courselib.classroom.authoring.code import Statement, behind, code_of, needs, sets, statements
 from courselib.engine.errors import ModelError
 from courselib.questions import givens
 from courselib.questions.exercises import Check
@@ -63,10 +63,7 @@ class Section:
     @cached_property
     def borrowed(self) -> list[NotebookNode]:
         """The cells above the heading that set what this exercise uses, in order."""
-        code = [
-            each for cell in self.own_cells if cell.cell_type == "code" for each in statements(cell.source)
-        ]
-        givens = sets(each for cell in filter(_is_source, self.own_cells) for each in statements(cell.source))
+        code, givens = code_of(self.own_cells), sets(code_of(filter(_is_source, self.own_cells)))
         wanted, kept = needs(code), []
         for cell in self.own_cells if self.definition else ():
             wanted |= _placeholders(cell.source) - (sets(code) if cell.cell_type == "code" else givens)
@@ -89,9 +86,8 @@ class Section:
                 'unless that is Markdown, one check with @questions.define("name"). '
                 "Give each exercise a heading such as `## 20.1 Two dry days (2 points)`."
             )
-        if any(
-            re.search(r"check\.(accepts|rejects)", cell.source) for cell in self.cells[len(self.own_cells) :]
-        ):
+        below = self.cells[len(self.own_cells) :]
+        if any(re.search(r"check\.(accepts|rejects)", cell.source) for cell in below):
             raise ModelError(f"Exercise {self.number}: put `accepts` and `rejects` in the cell of the check.")
         return Definition(self, answers[0], checks[0] if checks else None)
 
@@ -147,12 +143,9 @@ class Definition:
     @cached_property
     def text(self) -> str:
         """The text below the heading."""
-        cells = [
-            cell
-            for cell in self.section.own_cells
-            if cell.cell_type == "markdown" and cell is not self.answer
-        ]
-        return "\n\n".join(cell.source for cell in cells)[self.section.heading.end() :].strip()
+        prose = [cell for cell in self.section.own_cells if cell.cell_type == "markdown"]
+        text = "\n\n".join(cell.source for cell in prose if cell is not self.answer)
+        return text[self.section.heading.end() :].strip()
 
     @cached_property
     def starter(self) -> str:
@@ -176,13 +169,12 @@ class Definition:
     @cached_property
     def code(self) -> list[Statement]:
         """The set-up and the givens that this exercise needs."""
-        cells = [*self.section.borrowed, *filter(_is_source, self.section.own_cells)]
-        return [each for cell in cells for each in statements(cell.source)]
+        return code_of([*self.section.borrowed, *filter(_is_source, self.section.own_cells)])
 
     @cached_property
     def set_up(self) -> list[Statement]:
         """The part of `code` that students have too."""
-        public = [each for cell in self.section.set_up for each in statements(cell.source)]
+        public = code_of(self.section.set_up)
         return [each for each in self.code if each in public]
 
     @cached_property

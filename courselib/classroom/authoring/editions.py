@@ -64,13 +64,12 @@ class Edition:
     def prove(self, further: int = PROVED) -> dict[str, int]:
         """Prove every exercise, and count the other good versions of each that varies."""
         counts = {}
-        for definition in filter(lambda each: each.check, self.definitions.values()):
-            is_personal = self._is_personal(definition)  # Finding its versions is their proof.
-            found = (
-                self.sealed(definition) if is_personal else proved_versions(definition, self.secret, further)
-            )
-            counts[definition.section.number] = len(found)
-        return {number: count for number, count in counts.items() if count}
+        for each in self.definitions.values():
+            if self._is_personal(each):  # Finding its versions is their proof.
+                counts[each.section.number] = len(self.sealed(each))
+            elif each.check and (found := proved_versions(each, self.secret, further)):
+                counts[each.section.number] = len(found)
+        return counts
 
     def sealed(self, definition: Definition) -> list[Sealed]:
         """The versions of an exercise that are handed out."""
@@ -140,10 +139,8 @@ class Edition:
             return
         further = ""
         if sealed and definition.check_code(hidden=True) != definition.check_code(hidden=False):
-            seeds = [each["seed"] for each in self.sealed(definition)]
-            further = (
-                f', "{pack({seed: whole_check(ExerciseVersion(definition, seed).draw()) for seed in seeds})}"'
-            )
+            versions = [ExerciseVersion(definition, each["seed"]).draw() for each in self.sealed(definition)]
+            further = f', "{pack({each.seed: whole_check(each) for each in versions})}"'
         hidden = f'### BEGIN HIDDEN TESTS\nquestions.credit("{number}"{further})\n### END HIDDEN TESTS'
         test = _cell("code", f"{check}\n{hidden}", name, grade=True, points=points)
         test.metadata.tags = definition.check.metadata.get("tags", [])
@@ -177,13 +174,10 @@ class Edition:
         }
         cells: list[NotebookNode] = []
         for place, cell in enumerate(self.notebook.cells):
+            shows_progress = re.search(r"(?m)^questions\.progress\(", cell.source)
             if id(cell) in starts:
                 cells += self._exercise(starts[id(cell)], student, sealed)
-            elif (
-                id(cell) in replaced
-                or holds_givens(cell)
-                or re.search(r"(?m)^questions\.progress\(", cell.source)
-            ):
+            elif id(cell) in replaced or holds_givens(cell) or shows_progress:
                 continue
             elif "nbgrader" in cell.metadata or cell.cell_type == "raw":
                 cells.append(copy.deepcopy(cell))

@@ -1,16 +1,13 @@
 """What a marks folder remembers between runs: every attempt, what it was marked against, and the roster."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
-from nbgrader import utils
-
 from courselib.classroom.files import save, short_hash
-from courselib.classroom.marking.assemble import Cell, match, stated_id, written_answers
+from courselib.classroom.marking.assemble import stated_id, written_answers
 from courselib.classroom.marking.layouts import SentBy
 from courselib.classroom.marking.marks import Item, Marks
 from courselib.classroom.marking.originals import ExerciseSet
@@ -61,22 +58,6 @@ def digest_of(*texts: str) -> str:
     return "x" + short_hash(ascii(" ".join(texts).split()), 12)
 
 
-def _answers(cells: Sequence[Cell], found: ExerciseSet) -> dict[str, str]:
-    """Give the written answers. A blank scores 0 unseen, so it must be certain that there is no answer."""
-    answers = written_answers(cells, found)
-    strays = []
-    for cell, place in zip(cells, match(cells, found), strict=True):
-        # Some editors let a student type in the question's own cell, and some students write in comments.
-        given = "" if place is None else found.outline.cells[place].source
-        is_prose = not cell.is_code or (place is None and not re.search(r"(?m)^ *[^#\s]", cell.source))
-        if is_prose and cell.source != given and not any(cell.source in each for each in answers.values()):
-            strays.append(re.sub(r"(?m)^#+", "", cell.source.replace(given, "")))
-    elsewhere = "\n\n".join(["*The answer's cell is blank. Elsewhere in the notebook:*", *strays])
-    tasks = {cell.metadata.nbgrader.grade_id for cell in found.outline.cells if utils.is_task(cell)}
-    blank = elsewhere if any(strays) else ""
-    return {name: text or blank for name, text in answers.items() if text or name not in tasks}
-
-
 @dataclass
 class Archive:
     """`papers` ends with the one last marked against."""
@@ -116,7 +97,7 @@ class Archive:
             marks = Marks(marks.outcomes, marks.problems | work.problems)
             new = SavedAttempt(work.sender, keys[found.name] if found else "", marks, work.file, origin, run)
             new.modified, new.content, new.stated_id = work.modified, content, stated_id(work.cells)
-            new.answers = _answers(work.cells, found) if found and work.cells else {}
+            new.answers = written_answers(work.cells, found) if found and work.cells else {}
             own = [each for each in self.attempts if each.sender[:3] == work.sender[:3] and each.run < run]
             here = [each for each in own if (each.origin, each.file) == (origin, work.file)]
             was_put_back = bool(here) and max(here, key=lambda each: each.run).content != content

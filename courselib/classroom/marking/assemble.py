@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 from nbgrader import utils
 
 from courselib.classroom.authoring.editions import CHECKS
-from courselib.classroom.marking.originals import ExerciseSet, is_test
+from courselib.classroom.marking.originals import ExerciseSet, grade_id, is_test
 from courselib.questions.exercises import normal_id
 
 SEALED = re.compile(r"^questions\.(load|show|check)\(", re.MULTILINE)
@@ -29,19 +29,22 @@ class Cell(NamedTuple):
 
 
 class Step(NamedTuple):
-    """Code to run. A test carries the original's cell, which has its name and points."""
+    """Code to run. A test has a name and points."""
 
     role: Literal["given", "student", "test"]
     source: str
-    cell: NotebookNode | None = None
+    name: str = ""
+    points: float = 0
+
+
+def _test(cell: NotebookNode) -> Step:
+    return Step("test", cell.source, grade_id(cell), cell.metadata.nbgrader.points)
 
 
 def match(cells: Sequence[Cell], exercise_set: ExerciseSet) -> list[int | None]:
     """Find each cell's place in the original: by its grade_id, or, if an editor lost that, by id or text."""
     known = list(enumerate(exercise_set.outline.cells))
-    grade_ids = {
-        cell.metadata.nbgrader.get("grade_id"): i for i, cell in known if "nbgrader" in cell.metadata
-    }
+    grade_ids = {grade_id(cell): i for i, cell in known if grade_id(cell)}
     ids = {cell.get("id"): i for i, cell in known}
     sources = {cell.source: i for i, cell in known if cell.source != "YOUR ANSWER HERE"}
     places = [grade_ids.get(cell.grade_id, ids.get(cell.id, sources.get(cell.source))) for cell in cells]
@@ -89,7 +92,7 @@ def assemble(cells: Sequence[Cell], exercise_set: ExerciseSet) -> list[Step]:
                 filled = [cell for cell in copies[place] if cell.is_code and is_edited(cell, place)]
                 steps.append(Step("student", filled[-1].source) if filled else Step("given", anchor.source))
             if is_test(original):
-                steps.append(Step("test", original.source, original))
+                steps.append(_test(original))
             elif not utils.is_solution(original) and (needs_numbers or not SEALED.search(original.source)):
                 steps.append(Step("given", original.source))
         steps += own[place]
@@ -114,11 +117,8 @@ def changed_exercises(cells: Sequence[Cell], exercise_set: ExerciseSet) -> list[
 
 def original_steps(exercise_set: ExerciseSet) -> list[Step]:
     """The original as it stands, solutions included."""
-    return [
-        Step("test", cell.source, cell) if is_test(cell) else Step("student", cell.source)
-        for cell in exercise_set.original.cells
-        if cell.cell_type == "code"
-    ]
+    code = [cell for cell in exercise_set.original.cells if cell.cell_type == "code"]
+    return [_test(cell) if is_test(cell) else Step("student", cell.source) for cell in code]
 
 
 def stated_id(cells: Sequence[Cell]) -> str:
@@ -140,15 +140,26 @@ def began_earlier(cells: Sequence[Cell], exercise_set: ExerciseSet) -> bool:
 
 
 def written_answers(cells: Sequence[Cell], exercise_set: ExerciseSet) -> dict[str, str]:
-    """Give each written answer as Markdown, with any cells that the student added just below it."""
+    """Give each written answer as Markdown, with any cells that the student added just below it.
+
+    A blank scores 0 unseen, so it must be certain that there is no answer anywhere in the notebook.
+    """
     found: dict[str, list[str]] = {question.name: [] for question in exercise_set.written}
-    name = None
+    name, strays = "", []
     for cell, place in zip(cells, match(cells, exercise_set), strict=True):
+        given = ""
         if place is not None:
-            blank = exercise_set.outline.cells[place]
-            name = blank.metadata.get("nbgrader", {}).get("grade_id")
-            if cell.source.strip() == blank.source:
-                continue
-        if name in found and cell.source.strip():
+            name, given = (
+                grade_id(exercise_set.outline.cells[place]),
+                exercise_set.outline.cells[place].source,
+            )
+        if cell.source.strip() in ("", given):
+            continue
+        if name in found:
             found[name].append(f"```python\n{cell.source}\n```" if cell.is_code else cell.source)
-    return {name: "\n\n".join(pieces) for name, pieces in found.items()}
+        # Some editors let a student type in the question's own cell, and some students write in comments.
+        elif not cell.is_code or (place is None and not re.search(r"(?m)^ *[^#\s]", cell.source)):
+            strays.append(re.sub(r"(?m)^#+", "", cell.source.replace(given, "")))
+    elsewhere = ["*The answer's cell is blank. Elsewhere in the notebook:*", *strays] if any(strays) else []
+    tasks = {grade_id(cell) for cell in exercise_set.outline.cells if utils.is_task(cell)}
+    return {name: "\n\n".join(own or elsewhere) for name, own in found.items() if own or name not in tasks}

@@ -18,12 +18,13 @@ from tqdm import tqdm
 from courselib.classroom.course import PACKAGE
 from courselib.classroom.files import save, short_hash
 from courselib.classroom.marking.assemble import assemble, began_earlier, original_steps, stated_id
-from courselib.classroom.marking.execute import Job, mark
+from courselib.classroom.marking.execute import BROKEN, Job, Sitting
 from courselib.classroom.marking.marks import Marks
 from courselib.classroom.marking.originals import ExerciseSet
 from courselib.classroom.marking.runner import Limits, Runner
 from courselib.classroom.marking.submissions import Submission
 from courselib.engine.errors import ModelError
+from courselib.engine.text import listed
 
 tqdm.monitor_interval = 0  # Its thread would make forking unsafe.
 
@@ -73,15 +74,13 @@ def _job(submission: Submission) -> Job:
 
 def _require_full_marks(exercise_set: ExerciseSet, marks: Marks) -> None:
     """A broken test or installation must stop the run, not give the whole class 0."""
-    failed = [each for each in exercise_set.exercises if marks.outcomes[each.name].score < each.points]
-    if failed or marks.problems:
-        reasons = [f"{status}: {note}" for status, note in marks.problems.items()]
-        for each in failed[:3]:
-            reasons += [f"{each.name}:", *marks.outcomes[each.name].errors, marks.outcomes[each.name].message]
-        raise ModelError(
-            f"The original of {exercise_set.name} does not pass its own tests, so no marks were "
-            f"written. Mend it, or raise --timeout or --memory. {' '.join(reasons)}"
-        )
+    reasons = [f"{status}: {note}" for status, note in marks.problems.items()]
+    for each in exercise_set.exercises:
+        if (outcome := marks.outcomes[each.name]).score < each.points:
+            reasons.append(" ".join([f"{each.name}:", *outcome.errors, outcome.message]))
+    if reasons:
+        mend = f"Mend it, or raise --timeout or --memory. {listed(reasons, 4, ' ')}"
+        raise ModelError(f"{BROKEN.format(exercise_set.name)} {mend}")
 
 
 def _side_by_side(
@@ -141,7 +140,7 @@ def _judge(work: dict[Path, Job], limits: Limits, pipe: Connection, other_end: C
             path, fatal = pipe.recv()
             job = dataclasses.replace(work[path], fatal=fatal)
             try:
-                marks = mark(job, runner, lambda number: setattr(step, "value", number))
+                marks = Sitting(job, runner, lambda number: setattr(step, "value", number)).mark()
                 pipe.send((marks, runner.has_slept, runner.was_starved))
             except ModelError as error:
                 pipe.send(ModelError(str(error)))

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from IPython.core.inputtransformer2 import TransformerManager
-from nbformat import NotebookNode
 
 from courselib.classroom.marking.assemble import Step
 from courselib.classroom.marking.marks import Marks, Outcome
@@ -34,6 +33,7 @@ STOPPED = {
 RAN_OUT = {"too slow": "timeout", "out of memory": "out of memory"}
 FAILED = Verdict(Feedback(False, "Your answer does not pass every test."), 0)
 UNREACHED = Verdict(Feedback(False, "The notebook ran out of time before this was checked.", "too slow"), 0)
+BROKEN = "The original of {} does not pass its own tests, so no marks were written."
 BELOW = (
     "Your answer is right, but it stands below its check, which runs first. Answers belong above the check."
 )
@@ -50,37 +50,33 @@ class Job:
     fatal: dict[int, str] = field(default_factory=dict)
 
 
-def mark(job: Job, runner: Runner, announce: Callable[[int], None]) -> Marks:
-    """Run the steps. If one takes the process down, start again without it, so that the rest still count.
+class Sitting:
+    """The marking of one notebook.
 
     Judging that outlasts a cell's limit ends this process, so `announce` is told the number of each step.
     """
-    runner.begin_submission()
-    verdicts: dict[int, Verdict] = {}  # These outlive a new start, which may run out of time.
-    while True:
-        sitting = Sitting(job, runner, announce, verdicts)
-        with runner.notebook():
-            try:
-                sitting.run()
-                return sitting.marks()
-            except Fatal as status:
-                job.fatal[sitting.number] = "timeout" if runner.is_late else str(status)
-                verdicts.pop(sitting.number, None)
 
+    def __init__(self, job: Job, runner: Runner, announce: Callable[[int], None]) -> None:
+        self.job, self.runner, self.announce, self.number = job, runner, announce, 0
+        self.parts = {number: _parts(job, step.name) for number, step in enumerate(job.steps) if step.name}
+        self.verdicts: dict[int, Verdict] = {}  # These outlive a new start, which may run out of time.
 
-class Sitting:
-    """One run of a notebook from the top."""
+    def mark(self) -> Marks:
+        """Run the steps. If one takes the process down, start again without it, so that the rest count."""
+        self.runner.begin_submission()
+        while True:
+            self.stopped = dict(self.job.fatal)
+            self.errors: dict[int, str] = {}
+            self.below: set[int] = set()
+            with self.runner.notebook():
+                try:
+                    self._run()
+                    return self._marks()
+                except Fatal as status:
+                    self.job.fatal[self.number] = "timeout" if self.runner.is_late else str(status)
+                    self.verdicts.pop(self.number, None)
 
-    def __init__(
-        self, job: Job, runner: Runner, announce: Callable[[int], None], verdicts: dict[int, Verdict]
-    ) -> None:
-        self.job, self.runner, self.announce, self.verdicts, self.number = job, runner, announce, verdicts, 0
-        self.stopped = dict(job.fatal)
-        self.errors: dict[int, str] = {}
-        self.below: set[int] = set()
-        self.parts = {number: _parts(job, step.cell) for number, step in enumerate(job.steps) if step.cell}
-
-    def run(self) -> None:
+    def _run(self) -> None:
         """Go down the notebook. Hidden inputs are sent last, when no more text is taken for feedback."""
         seen: dict[int, list[list[str]]] = {}
         steps, waiting, final = self.job.steps, {}, {}
@@ -142,9 +138,9 @@ class Sitting:
         kind, text, *credit = self.runner.ask("test", TransformerManager().transform_cell(step.source))
         if kind:
             return Verdict(Feedback(False, _short(text)), 0) if kind == "NotCorrect" else FAILED
-        share, points = 1.0, _points(step)
+        share = 1.0
         with contextlib.suppress(IndexError, ValueError, ZeroDivisionError):
-            share = 0 if math.isnan(given := float(credit[0])) else max(0, min(given / points, 1))
+            share = 0 if math.isnan(given := float(credit[0])) else max(0, min(given / step.points, 1))
         return Verdict(right() if share == 1 else FAILED.feedback, share)
 
     def _fetch(self, parts: Parts) -> tuple[list[list[str]], dict[str, Any]]:
@@ -173,13 +169,13 @@ class Sitting:
             return nothing, wrong("Your function ran out of time.", "too slow")
         return nothing, wrong("Your function could not be run to its end.", "error")
 
-    def marks(self) -> Marks:
+    def _marks(self) -> Marks:
         """Give each test the student's code and mishaps since the test before."""
         marks, outcome = Marks(), Outcome()
-        tests = (step.cell.metadata.nbgrader.grade_id for step in self.job.steps if step.cell)
+        tests = (step.name for step in self.job.steps if step.name)
         name = next(tests, "")
         for number, step in enumerate(self.job.steps):
-            where = f"{'In' if step.cell else 'Before'} the test of {name}" if name else "After the last test"
+            where = f"{'In' if step.name else 'Before'} the test of {name}" if name else "After the last test"
             feedback, share = self.verdicts.get(number, (Feedback(False, ""), 0))
             status = self.stopped.get(number) or RAN_OUT.get(feedback.mistake or "")
             if status:
@@ -191,31 +187,26 @@ class Sitting:
                 outcome.findings += ["syntax error"] if self.errors[number].startswith("SyntaxError") else []
             if step.role == "student":
                 outcome.code.append(step.source)
-            if step.cell:
-                outcome.score = round(share * _points(step), 10)
+            if step.name:
+                outcome.score = round(share * step.points, 10)
                 _explain(outcome, feedback, number in self.below)
                 marks.outcomes[name] = outcome
                 name, outcome = next(tests, ""), Outcome()
         return marks
 
 
-def _parts(job: Job, test: NotebookNode) -> Parts | None:
-    name = test.metadata.nbgrader.grade_id
+def _parts(job: Job, name: str) -> Parts | None:
     try:
         return job.exercise_set.parts(name, job.student, job.earlier)
     except Exception as error:
-        raise ModelError(
-            f"The original of {job.exercise_set.name} does not pass its own tests, so no marks were written. "
-            f"Mend {name}, which raises {type(error).__name__}: {error}"
-        ) from error
+        mend = f"Mend {name}, which raises {type(error).__name__}: {error}"
+        raise ModelError(f"{BROKEN.format(job.exercise_set.name)} {mend}") from error
 
 
 def _explain(outcome: Outcome, feedback: Feedback, is_below: bool) -> None:
     """Word the verdict. Work that never reached its check is not "Not answered"."""
-    outcome.message, outcome.mistakes = (
-        _short(feedback.message),
-        [feedback.mistake] if feedback.mistake else [],
-    )
+    outcome.message = _short(feedback.message)
+    outcome.mistakes = [feedback.mistake] if feedback.mistake else []
     outcome.findings = [] if feedback else list(dict.fromkeys(outcome.findings))
     if is_below:
         outcome.message, outcome.mistakes = BELOW, []
@@ -242,11 +233,6 @@ def _remembered(task: Task) -> Task:
         return found[0]
 
     return as_task(judge, "", (), task.kind)
-
-
-def _points(test: Step) -> float:
-    assert test.cell
-    return test.cell.metadata.nbgrader.points
 
 
 def _short(text: str) -> str:

@@ -115,16 +115,13 @@ class LayoutReader:
             if is_class_name and entry.lower().endswith(".zip"):
                 raise ModelError(f"{files[0].path} cannot be read as a zip. {files[0].fault}")
             return is_class_name and _is_folder(files, depth)
-        below = {
-            (sender.system, sender.id)
-            for file in files
-            for part in file.path.parts[depth + 1 :]
-            if (sender := _parse(part))
-        }
+        parts = {part for file in files for part in file.path.parts[depth + 1 :]}
+        below = {(sender.system, sender.id) for sender in map(_parse, parts) if sender}
         # One name of Canvas's form could be a student's own choice, such as hw_1_2_final.ipynb.
         if len(below) > 1 or below and (min(below)[0] != "Canvas" or is_class_name or alone or in_system):
             return True
-        if (is_class_name or entry == self.name) and self._has_names(files, depth + 1):
+        to_work = [part for file in files if file.is_notebook for part in file.path.parts[depth + 1 :]]
+        if (is_class_name or entry == self.name) and any(map(self._owner, to_work)):
             return True
         rivals = self._rivals(files, depth + 1)
         if rivals and not alone:
@@ -134,22 +131,14 @@ class LayoutReader:
             )
         return bool(rivals)
 
-    def _has_names(self, files: list[File], depth: int) -> bool:
-        return any(
-            self._owner(part) for file in files if file.is_notebook for part in file.path.parts[depth:]
-        )
-
     def _rivals(self, files: list[File], depth: int) -> list[PurePosixPath]:
         """Find two notebooks of one set whose paths seem to name different people."""
         own = self._owner(files[0].path.parts[depth - 1])
-        work = [
-            (
-                file,
-                [word for part in file.path.parts[depth:] for word in self._owner(part) if word not in own],
-            )
-            for file in files
-            if file.exercise_set
-        ]
+        work = []
+        for file in files:
+            if file.exercise_set:
+                words = [word for part in file.path.parts[depth:] for word in self._owner(part)]
+                work.append((file, [word for word in words if word not in own]))
         for (first, these), (second, those) in combinations(work, 2):
             if first.exercise_set is second.exercise_set and any(map(str.__ne__, these, those)):
                 return [first.path, second.path]

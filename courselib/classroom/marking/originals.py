@@ -16,7 +16,7 @@ from nbformat import NotebookNode
 from nbgrader import preprocessors, utils
 from nbgrader.nbgraderformat import MetadataValidator, ValidationError
 
-from courselib.classroom.authoring.code import Statement, behind, statements
+from courselib.classroom.authoring.code import Statement, behind, code_of
 from courselib.classroom.authoring.definitions import ExerciseVersion, run
 from courselib.classroom.authoring.editions import PROVED, Edition
 from courselib.classroom.course import shipped_source
@@ -79,7 +79,7 @@ class ExerciseSet:
             name = grade_id(cell)
             if not is_test(cell):
                 with suppress(ModelError):  # IPython's own syntax
-                    code += statements(cell.source) if cell.cell_type == "code" else ()
+                    code += code_of([cell])
             elif name not in self.edition.definitions and (parts := self.parts(name)):
                 answers: dict[str, Any] = {}
                 with suppress(Exception):  # Such an exercise may need a kernel, and `grade` tries it in one.

@@ -174,11 +174,9 @@ class Runner:
         busy = max(0, clock - self.clock)
         idle = 0 if is_awake else max(0, TICK - busy)
         self.looked, self.clock = time.monotonic(), max(clock, self.clock)
-        self.used, self.asleep, self.total = (
-            self.used + busy + idle,
-            self.asleep + idle,
-            self.total + busy + idle,
-        )
+        self.used += busy + idle
+        self.total += busy + idle
+        self.asleep += idle
         if memory > self.limits.megabytes * 2**20:
             raise Fatal("out of memory")
         if self.used > self.limits.seconds + GRACE_SECONDS or self.spent > 1:

@@ -48,13 +48,11 @@ def visible() -> list[Path]:
         interpreters.append(interpreters[-1].parent / interpreters[-1].readlink())
     prefixes = ["/", "/usr", sys.prefix, sys.base_prefix, *(str(each.parents[1]) for each in interpreters)]
     paths = [Path(prefix, part) for prefix in prefixes for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
-    paths += map(Path, [*SYSTEM, *_site_packages()])
+    paths += map(Path, [*SYSTEM, *site.getsitepackages()])
+    if site.ENABLE_USER_SITE:
+        paths.append(Path(site.getusersitepackages()))
     existing = {Path(os.path.normpath(path)) for path in paths if path.exists()}
     return sorted(path for path in existing if existing.isdisjoint(path.parents))
-
-
-def _site_packages() -> list[str]:
-    return site.getsitepackages() + ([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])
 
 
 def python_command(kind: str) -> list[str]:

@@ -21,7 +21,7 @@ from courselib.classroom.marking.assemble import Cell, changed_exercises, match
 from courselib.classroom.marking.layouts import File, LayoutReader, SentBy
 from courselib.classroom.marking.originals import ExerciseSet
 from courselib.engine.errors import ModelError
-from courselib.engine.text import names
+from courselib.engine.text import listed, names
 
 MOST_BYTES = 50 * 2**20
 MOST_ZIPS = 3  # one within another: a student's, in a download, in a zip of the week
@@ -42,19 +42,7 @@ class Submission:
 
 def find_submissions(path: Path, sets: Sequence[ExerciseSet]) -> list[Submission]:
     """List every attempt, and one submission for each student who has nothing that can be marked."""
-    if path.is_dir():
-        files = list(_read_paths(sorted(path.rglob("*")), path))
-    elif path.is_file() and path.suffix == ".ipynb":
-        files = list(_read_paths([path], path.parent))
-    elif zipfile.is_zipfile(path):
-        with path.open("rb") as stream:
-            files = list(_read_zip(stream, PurePosixPath(), MOST_ZIPS - 1))
-    else:
-        raise ModelError(
-            f"{path} is not a folder or a zip, nor a notebook. Name the one that holds the work."
-        )
-    for file in files:
-        file.exercise_set = _recognise(file, sets) if file.is_notebook else None
+    files = read_files(path, sets)
     owned = LayoutReader(_clean(path.resolve().stem).name, sets).senders(files)
     if not any(file.is_notebook or sender.system for sender, file in owned):
         raise ModelError(f"There are no notebooks (.ipynb) in {path}.")
@@ -66,7 +54,22 @@ def find_submissions(path: Path, sets: Sequence[ExerciseSet]) -> list[Submission
     students = defaultdict(list)
     for sender, file in owned:
         students[sender.name, sender.id, sender.system].append((sender, file))
-    return [submission for _, own in sorted(students.items()) for submission in _sort_out(own)]
+    return [submission for _, own in sorted(students.items()) for submission in sort_out(own)]
+
+
+def read_files(path: Path, sets: Sequence[ExerciseSet]) -> list[File]:
+    """Read all that a folder, a zip or a notebook holds, and recognise the set of each notebook."""
+    if path.is_dir():
+        files = list(_read_paths(sorted(path.rglob("*")), path))
+    elif path.is_file() and path.suffix == ".ipynb":
+        files = list(_read_paths([path], path.parent))
+    elif zipfile.is_zipfile(path):
+        files = list(_read_zip(path, PurePosixPath(), MOST_ZIPS - 1))
+    else:
+        raise ModelError(f"{path} is not a folder or a zip, nor a notebook. Name the one with the work.")
+    for file in files:
+        file.exercise_set = _recognise(file, sets) if file.is_notebook else None
+    return files
 
 
 def _clean(name: str) -> PurePosixPath:
@@ -92,8 +95,8 @@ def _read_paths(paths: Sequence[Path], folder: Path) -> Iterator[File]:
             yield from _read(name, partial(path.open, "rb"), path.stat().st_mtime, MOST_ZIPS)
 
 
-def _read_zip(stream: IO[bytes], inside: PurePosixPath, zips: int) -> Iterator[File]:
-    with zipfile.ZipFile(stream) as archive:
+def _read_zip(zipped: Path | IO[bytes], inside: PurePosixPath, zips: int) -> Iterator[File]:
+    with zipfile.ZipFile(zipped) as archive:
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
             text = member.filename
             if not member.flag_bits & 0x800:  # A Mac writes UTF-8 without setting the flag that says so.
@@ -108,7 +111,7 @@ def _read_zip(stream: IO[bytes], inside: PurePosixPath, zips: int) -> Iterator[F
 
 def _read(name: PurePosixPath, opener: Callable[[], IO[Any]], modified: float, zips: int) -> list[File]:
     try:
-        if re.search(r"\.ipynb(\.json|\.txt)?$", name.name, re.IGNORECASE):  # as browsers save it
+        if re.search(r"(?i)\.ipynb(-\d+| ?\(\d+\))?(\.json|\.txt)?$", name.name):  # as browsers save it
             with opener() as stream:
                 return [replace(_parse(name, _content(stream)), modified=modified)]
         if name.suffix.lower() == ".zip" and zips:
@@ -136,15 +139,7 @@ def _parse(name: PurePosixPath, content: bytes) -> File:
     # Not nbformat: a notebook whose outputs or metadata break the schema can still be marked.
     try:
         notebook = json.loads(content)
-        cells = [
-            Cell(
-                _source(cell),
-                cell["cell_type"] == "code",
-                str(cell.get("metadata", {}).get("nbgrader", {}).get("grade_id", "")),
-                str(cell.get("id", "")),
-            )
-            for cell in notebook["cells"]
-        ]
+        cells = list(map(_cell, notebook["cells"]))
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise ValueError("It is cut short, damaged, or not a notebook. Ask for it again.") from error
     match notebook:
@@ -153,15 +148,17 @@ def _parse(name: PurePosixPath, content: bytes) -> File:
     return File(name, cells=cells)
 
 
-def _source(cell: dict[str, Any]) -> str:
-    """Give a cell's text, with any picture that was pasted into an answer, such as a handwritten proof."""
+def _cell(cell: dict[str, Any]) -> Cell:
+    """Read a cell, with any picture that was pasted into an answer, such as a handwritten proof."""
+    role = cell.get("metadata", {}).get("nbgrader", {})
     text = "".join(cell["source"]).replace("\r\n", "\n").rstrip()
-    if not cell.get("metadata", {}).get("nbgrader", {}).get("locked"):
+    if not role.get("locked"):
         for name, forms in (cell.get("attachments") or {}).items():
             for kind, picture in forms.items():
                 address = f"data:{kind};base64,{''.join(''.join(picture).split())}"
                 text = text.replace(f"(attachment:{name})", f"({address})")
-    return text.encode(errors="replace").decode()
+    text = text.encode(errors="replace").decode()
+    return Cell(text, cell["cell_type"] == "code", str(role.get("grade_id", "")), str(cell.get("id", "")))
 
 
 def _recognise(file: File, sets: Sequence[ExerciseSet]) -> ExerciseSet | None:
@@ -170,15 +167,13 @@ def _recognise(file: File, sets: Sequence[ExerciseSet]) -> ExerciseSet | None:
         return next((each for each in sets if each.name in str(file.path)), None)
     if file.homework:
         sets = [each for each in sets if _clean(each.name) == _clean(file.homework)]
-        if not sets:
-            return None
     shared = [len(set(match(file.cells, each)) - {None}) for each in sets]
-    best = sets[shared.index(max(shared))]
+    most = max(shared, default=0)
     # All sets share a set-up cell and a last cell, so a match needs more than those.
-    return best if max(shared) > 2 and shared.count(max(shared)) == 1 else None
+    return sets[shared.index(most)] if most > 2 and shared.count(most) == 1 else None
 
 
-def _sort_out(own: list[tuple[SentBy, File]]) -> Iterator[Submission]:
+def sort_out(own: list[tuple[SentBy, File]]) -> Iterator[Submission]:
     """Give each of one student's sets and broken notebooks or, failing those, say what else there is."""
     work = [(sender, file) for sender, file in own if file.exercise_set or file.fault]
     for sender, file in work:
@@ -191,7 +186,7 @@ def _sort_out(own: list[tuple[SentBy, File]]) -> Iterator[Submission]:
     if not work:
         strangers = [file for _, file in own if file.cells is not None]
         others = strangers or [file for _, file in own if file.path.name != "-" and not file.receipt]
-        notes = " ".join(map(_describe, others[:5]))
+        notes = listed(others, 5, " ", _describe)
         problem = {"unrecognised" if strangers else "missing": notes or "Nothing was handed in."}
         yield Submission(own[-1][0], None, str(own[-1][1].path), problems=problem)
 

@@ -2,17 +2,15 @@
 
 import base64
 import html
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from markupsafe import Markup
-from nbconvert.filters import markdown2html_mistune
 from nbformat import NotebookNode
 
 from courselib.classroom.deck import read_deck
 from courselib.classroom.files import render
-from courselib.classroom.mathml import with_mathml
+from courselib.classroom.mathml import from_markdown, with_mathml
 from courselib.classroom.serving import execute
 from courselib.engine.errors import ModelError
 
@@ -42,26 +40,21 @@ def write_handout(paths: Sequence[Path], file: Path) -> int:
 
 
 def _prose(cell: NotebookNode) -> str:
-    page = markdown2html_mistune(cell.source)
+    page = from_markdown(cell.source)
     for name, bundle in cell.get("attachments", {}).items():
         page = page.replace(f"attachment:{name}", "data:{};base64,{}".format(*next(iter(bundle.items()))))
-    return _typeset(page.replace("<details>", "<details open>"))
+    return page.replace("<details>", "<details open>")
 
 
 def _output(output: NotebookNode) -> str:
     data = {"text/plain": output.text} if output.get("name") == "stdout" else output.get("data", {})
     if "text/html" in data:
-        body = _typeset(data["text/html"])
+        body: str = with_mathml(data["text/html"])
     elif kind := next((kind for kind in PICTURES if kind in data), None):
         encoded = base64.b64encode(data[kind].encode()).decode() if "svg" in kind else data[kind]
         body = f'<img src="data:{kind};base64,{encoded}" alt="">'
     elif text := data.get("text/markdown") or data.get("text/latex"):
-        body = _typeset(markdown2html_mistune(text))
+        body = from_markdown(text)
     else:
         body = f"<pre>{html.escape(data.get('text/plain', ''))}</pre>"
     return f"<figure>{body}</figure>"
-
-
-def _typeset(page: str) -> str:
-    page = re.sub(r'<a class="anchor-link".*?</a>', "", page)
-    return with_mathml(re.sub(r"\$\$([^<$]+)\$\$", r'<span class="displayed">\\(\1\\)</span>', page))

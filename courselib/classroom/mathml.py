@@ -12,7 +12,7 @@ from latex2mathml.converter import convert
 from markupsafe import Markup
 
 # As in MathJax, a formula never spans a tag. That is what disarms a dollar in a state's name.
-FORMULA = re.compile(r"\\\(([^<]*?)\\\)|\$([^<$]+)\$")
+FORMULA = re.compile(r"\\\(([^<]*?)\\\)|\$([^<$]+)\$|\$\$([^<$]+)\$\$")
 RULE = "0.5pt solid"
 # Code, whose dollars are its own; a displayed formula; an inline one.
 MARKDOWN_FORMULA = re.compile(
@@ -31,12 +31,16 @@ ATTRIBUTES = (
 
 
 def with_mathml(page: str) -> Markup:
-    r"""Replace each \(...\) and $...$ in some HTML that is trusted.
+    r"""Replace each \(...\), $...$ and $$...$$ in some HTML that is trusted.
 
     >>> print(with_mathml(r"<p>\(x\)</p>"))
     <p><math><mrow><mi>x</mi></mrow></math></p>
     """
-    return Markup(FORMULA.sub(lambda match: _mathml(html.unescape(match[1] or match[2])), page))
+
+    def formula(found: re.Match[str]) -> str:
+        return _mathml(html.unescape(found[1] or found[2] or found[3]), is_block=bool(found[3]))
+
+    return Markup(FORMULA.sub(formula, page))
 
 
 class _InertRenderer(mistune.HTMLRenderer):
@@ -54,7 +58,7 @@ class _InertRenderer(mistune.HTMLRenderer):
         return f"<pre>{html.escape(code)}</pre>"
 
 
-_markdown = mistune.create_markdown(renderer=_InertRenderer(escape=True), plugins=["table"])
+_inert = mistune.create_markdown(renderer=_InertRenderer(escape=True), plugins=["table"])
 
 
 @lru_cache(maxsize=1024)
@@ -64,6 +68,14 @@ def typeset(text: str) -> Markup:
     >>> print(typeset("<b>so</b> *that* $x$"), end="")
     <p>&lt;b&gt;so&lt;/b&gt; <em>that</em> <math><mrow><mi>x</mi></mrow></math></p>
     """
+    if len(bare := PICTURE.sub("", text)) <= MOST_CHARACTERS:
+        with contextlib.suppress(RecursionError):
+            return Markup(from_markdown(text, _inert))
+    return Markup("<pre>{}</pre>").format(bare[: 10 * MOST_CHARACTERS])
+
+
+def from_markdown(text: str, reader: mistune.Markdown = mistune.html) -> str:
+    """Set Markdown and LaTeX. The usual `reader` keeps HTML, and so is for the instructor's own text."""
     formulas: dict[str, str] = {}
 
     def set_aside(found: re.Match[str]) -> str:
@@ -79,11 +91,8 @@ def typeset(text: str) -> Markup:
             formulas[key] = f"<code>{html.escape(found[0])}</code>"
         return key
 
-    if len(bare := PICTURE.sub("", text)) <= MOST_CHARACTERS:
-        with contextlib.suppress(RecursionError):
-            page = str(_markdown(MARKDOWN_FORMULA.sub(set_aside, text.replace(SLOT, ""))))
-            return Markup(re.sub(rf"{SLOT}\d+{SLOT}", lambda slot: formulas.get(slot[0], ""), page))
-    return Markup("<pre>{}</pre>").format(bare[: 10 * MOST_CHARACTERS])
+    page = str(reader(MARKDOWN_FORMULA.sub(set_aside, text.replace(SLOT, ""))))
+    return re.sub(rf"{SLOT}\d+{SLOT}", lambda slot: formulas.get(slot[0], ""), page)
 
 
 @lru_cache(maxsize=4096)

@@ -47,7 +47,7 @@ def require_no_work(path: Path) -> None:
     raise ModelError(f"{path} has been edited since it was generated. Move it away, then try again.")
 
 
-def is_written(notebook: NotebookNode, path: Path) -> bool:
+def is_up_to_date(notebook: NotebookNode, path: Path) -> bool:
     return path.exists() and path.read_text("utf-8") == nbformat.writes(notebook) + "\n"
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from courselib.classroom.authoring.editions import PROVED
 from courselib.classroom.marking.originals import ExerciseSet, add_source_argument, read_sets
-from courselib.classroom.notebooks import is_written, require_no_work, write_notebook
+from courselib.classroom.notebooks import is_up_to_date, require_no_work, write_notebook
 from courselib.engine.errors import ModelError
 from courselib.engine.text import quantity
 
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     for each in sets:
         folder, notebook = (out / each.name, each.original) if arguments.nbgrader else (out, each.released)
         path, notebook = folder / f"{each.name}.ipynb", each.stamped(notebook)
-        if not is_written(notebook, path):
+        if not is_up_to_date(notebook, path):
             stale[path] = each, notebook
     if arguments.check:
         for path in stale:

@@ -19,7 +19,7 @@ from nbformat import NotebookNode
 
 from courselib.classroom import course, solutions
 from courselib.classroom.files import copy_into, render, short_hash
-from courselib.classroom.marking.originals import choose, find_originals, read_set
+from courselib.classroom.marking.originals import REGIONS, choose, find_originals, read_set
 from courselib.classroom.mathml import typeset
 from courselib.classroom.notebooks import read_notebook
 from courselib.classroom.serving import LOOPBACK, add_server_arguments
@@ -104,9 +104,8 @@ def choose_files(added: list[Path], without: list[str] | None, allow_solutions: 
 
 def _holds_solutions(path: Path) -> bool:
     notebook = read_notebook(path)
-    marked = re.compile(r"(?m)^\W*BEGIN (SOLUTION|HIDDEN TESTS)")
     is_solved = notebook.metadata.get("courselib", {}).get("solved", False)
-    return is_solved or any(marked.search(cell.source) for cell in notebook.cells)
+    return is_solved or any(begin in cell.source for cell in notebook.cells for begin, _ in REGIONS)
 
 
 def build(files: dict[str, Path], title: str, scratch: Path) -> dict[str, Path]:

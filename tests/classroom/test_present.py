@@ -101,3 +101,19 @@ def test_a_handout_overwrites_nothing_else_and_names_a_cell_that_fails(tmp_path,
         assert cli.main(["present", broken, "--handout", str(tmp_path / name)]) == 1
         assert message in capsys.readouterr().err
     assert [path.name for path in tmp_path.glob("*.*")] == ["notes.html"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "text", "formulas"),
+    [
+        (new_markdown_cell(r"\begin{align} a &= b \end{align}"), "a=b", 1),
+        (new_markdown_cell(r"Costs \$5 or \$6."), "Costs $5 or $6.", 0),
+        (new_markdown_cell("Type `$x$`, and not $x^$."), "Type $x$, and not $x^$.", 0),
+        (new_code_cell("from IPython.display import HTML\nHTML('$$x$$ and $y$')"), "x and y", 2),
+    ],
+)
+def test_a_handout_tells_formulas_from_prices_code_and_slips(cell, text, formulas, tmp_path):
+    cell.metadata.tags = ["screen"]
+    assert cli.main(["present", lecture(tmp_path / "week", cell), "--handout", str(tmp_path / "a.html")]) == 0
+    screen = BeautifulSoup((tmp_path / "a.html").read_text("utf-8"), "html.parser").select("section")[1]
+    assert (screen.text.strip().removeprefix("2"), len(screen.select("math"))) == (text, formulas)

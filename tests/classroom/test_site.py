@@ -45,7 +45,9 @@ def test_a_homeworks_folder_gives_its_hand_out_and_nothing_private(tmp_path):
 def test_a_notebook_with_solutions_is_added_only_when_they_are_asked_for(tmp_path):
     solved = tmp_path / "solved.ipynb"
     nbformat.write(nbformat.v4.new_notebook(metadata={"courselib": {"solved": True}}), solved)
-    for path in solved, SOURCE / "01_markov_basics/01_markov_basics.ipynb":
+    task = nbformat.v4.new_markdown_cell("Prove it.\n=== BEGIN MARK SCHEME ===\nSo.\n=== END MARK SCHEME ===")
+    nbformat.write(nbformat.v4.new_notebook(cells=[task]), scheme := tmp_path / "task.ipynb")
+    for path in solved, scheme, SOURCE / "01_markov_basics/01_markov_basics.ipynb":
         with pytest.raises(ModelError, match="holds solutions"):
             site.choose_files([path], None, False)
         assert site.choose_files([path], None, True)[f"class/{path.name}"] == path

@@ -105,6 +105,10 @@ def cell_of(notebook, grade_id):
     )
 
 
+def automatic_points(exercise_set):
+    return sum(exercise.points for exercise in exercise_set.exercises)
+
+
 def spelled(answer):
     """Python source for an answer."""
     answer = unwrap(answer)

@@ -37,10 +37,9 @@ def execute(notebook: NotebookNode, folder: Path) -> NotebookNode:
     from nbclient.exceptions import CellExecutionError
 
     manager = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=OwnKernelOnly())
-    quietly = ["--IPKernelApp.log_level=ERROR"]
-    client = NotebookClient(
-        notebook, manager, extra_arguments=quietly, record_timing=False, store_widget_state=False
-    )
+    client = NotebookClient(notebook, manager, record_timing=False, store_widget_state=False)
+    client.extra_arguments = ["--IPKernelApp.log_level=ERROR"]
+    client.coalesce_streams = True  # or one printed passage may come in pieces
     with client.setup_kernel(cwd=str(folder), cleanup_kc=True):
         for index, cell in enumerate(notebook.cells):
             try:

@@ -3,7 +3,8 @@
 import argparse
 import re
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from courselib.questions.random_problems import LEVELS, TITLES, TOPICS, practice
 MOST_VERSIONS = 500
 MOST_REPEATS = 100  # this many repeats in a row mean that the different quizzes have all but run out
 PAGES = ("quizzes.html", "key.html")
+_progress = partial(tqdm, unit="quiz", delay=2, leave=False)
 
 
 class Version(NamedTuple):
@@ -77,10 +79,6 @@ def render(versions: Sequence[Version], title: str, level: int) -> list[str]:
 def _slashed(page: str) -> str:
     """Write fractions as 2/3, which keeps a matrix short and its digits large."""
     return re.sub(r"\\frac{(\d+)}{(\d+)}", r"\\text{\1/\2}", page)
-
-
-def _progress(items: Iterable[Version], job: str, total: int | None = None) -> Iterator[Version]:
-    yield from tqdm(items, job, total, unit="quiz", delay=2, leave=False)
 
 
 def different_versions(topics: Sequence[str], level: int, seed: str) -> Iterator[Version]:

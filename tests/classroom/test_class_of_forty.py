@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import nbformat
 import pytest
-from students import SOURCE, cell_of, grade, insert, save, solved
+from students import SOURCE, automatic_points, cell_of, grade, insert, save, solved
 
 from courselib.classroom.marking.originals import read_sets
 
@@ -187,7 +187,7 @@ def test_each_student_gets_exactly_the_marks_due(name, marked):
     else:
         due = {exercise.name: 0 if exercise.name in loses else exercise.points for exercise in SET.exercises}
         assert {column: float(row[column]) for column in ALL} == due
-        assert (float(row["score"]), float(row["max_score"])) == (sum(due.values()), SET.max_score)
+        assert (float(row["score"]), float(row["max_score"])) == (sum(due.values()), automatic_points(SET))
 
 
 def test_feedback_gives_the_diagnosis(marked):

@@ -6,7 +6,18 @@ import re
 import nbformat
 import pytest
 from nbformat import v4
-from students import CHECKOUT, SOURCE, cell_of, grade, grade_command, own_source, run_notebook, save, solved
+from students import (
+    CHECKOUT,
+    SOURCE,
+    automatic_points,
+    cell_of,
+    grade,
+    grade_command,
+    own_source,
+    run_notebook,
+    save,
+    solved,
+)
 
 from courselib.classroom import cli, solutions
 from courselib.classroom.authoring.code import behind, needs, statements
@@ -190,7 +201,7 @@ def test_an_exercise_for_homework_alone_is_checked_in_its_set_but_has_no_column(
     assert mine.exercises == [] and "(no points)" in cell_of(mine.released, "two_dry_text").source
     assert 'questions.check("20.1")' in cell_of(mine.released, "two_dry").source
     assert homework(tmp_path / "out", "--source", source, "--exercises", "20.1") == 0
-    assert read_sets(tmp_path / "out/source")[0].max_score == 2
+    assert automatic_points(read_sets(tmp_path / "out/source")[0]) == 2
 
 
 def test_an_exercise_written_for_0_1_0_can_be_picked(tmp_path):

@@ -10,7 +10,7 @@ import nbformat
 import numpy as np
 import pytest
 from nbgrader.api import Gradebook
-from students import CHECKOUT, SOURCE, cell_of, grade, run_notebook, save, solved, spelled
+from students import CHECKOUT, SOURCE, automatic_points, cell_of, grade, run_notebook, save, solved, spelled
 
 from courselib.classroom import cli
 from courselib.classroom.marking.originals import read_sets
@@ -31,7 +31,7 @@ def test_the_original_scores_full_marks_and_the_blank_nothing(exercise_set, tmp_
     rows = grade(tmp_path / "in", tmp_path / "marks", SOURCE)
     assert [(row["assignment"], row["status"], float(row["score"])) for row in rows] == [
         (exercise_set.name, "ok", 0),
-        (exercise_set.name, "ok", exercise_set.max_score),
+        (exercise_set.name, "ok", automatic_points(exercise_set)),
     ]
 
 

@@ -4,7 +4,7 @@ import builtins
 import re
 
 import pytest
-from students import SOURCE, cell_of, run_notebook, solved
+from students import SOURCE, automatic_points, cell_of, run_notebook, solved
 
 from courselib.classroom.authoring.definitions import SOLUTION
 from courselib.classroom.marking.originals import read_sets
@@ -46,7 +46,7 @@ def test_half_the_points_need_more_than_one_library_call(exercise_set):
         is_tagged = "one-call" in cell_of(exercise_set.outline, name).metadata.tags
         assert is_tagged or not any(getattr(task, "model", None) for _, task in version.check.parts)
         one_call += points if is_tagged else 0
-    assert 2 * one_call <= exercise_set.max_score
+    assert 2 * one_call <= automatic_points(exercise_set)
 
 
 @each_set
@@ -73,7 +73,7 @@ def test_the_students_notebook_tells_right_from_wrong_and_adds_up(exercise_set):
         feedback, share = results[exercise.title.split()[0]]
         assert feedback.answered and share == (exercise.name not in wrong), (exercise, feedback)
     earned = sum(exercise.points for exercise in exercise_set.exercises[1::2])
-    assert repr(exercises.progress()).startswith(f"{earned} of {exercise_set.max_score} points")
+    assert repr(exercises.progress()).startswith(f"{earned} of {automatic_points(exercise_set)} points")
 
 
 @each_set

@@ -60,11 +60,6 @@ class ExerciseSet:
     def released(self) -> NotebookNode:
         return _release(self.original)
 
-    @property
-    def max_score(self) -> float:
-        """The points that are marked automatically."""
-        return sum(exercise.points for exercise in self.exercises)
-
     def stamped(self, notebook: NotebookNode) -> NotebookNode:
         """Note in a notebook what it holds and what it came from, so that an edit to either shows."""
         stamp = {"digest": digest(notebook), "original": digest(self.notebook)}

@@ -1,7 +1,6 @@
 """Runs in the browser's Python, and makes its kernel behave as a desktop's does."""
 
 import sys
-import warnings
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,6 @@ def start() -> None:
     kernel, shell = pyodide_kernel.kernel_instance, pyodide_kernel.ipython_shell
     shell.Completer.use_jedi = False  # it would add 5 MB
     pyodide_kernel.kernel._load_packages_from_imports = _load
-    warnings.filterwarnings("ignore", "tqdm:disabling monitor")  # it wants a thread, and does without
     run = kernel.run
 
     async def run_cell(code: str) -> dict[str, Any]:

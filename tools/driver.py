@@ -233,16 +233,20 @@ def open_lab(
     notebook: Path | None = None,
     *,
     dark: bool = False,
+    draw_all: bool = True,
     width: int = 1280,
     height: int = 1400,
 ) -> Iterator[Lab]:
-    """Open a trusted, temporary copy of a notebook with `courselib lab`, or else whatever that opens."""
+    """Open a trusted, temporary copy of a notebook with `courselib lab`, or else whatever that opens.
+
+    With `draw_all`, cells out of view are drawn too. A student's JupyterLab skips them.
+    """
     with tempfile.TemporaryDirectory() as temporary:
         home = Path(temporary)
         _write_json(home / "config/jupyter_lab_config.json", {"LabApp": {"expose_app_in_browser": True}})
         overrides = {
             "@jupyterlab/apputils-extension:themes": {"theme": f"JupyterLab {'Dark' if dark else 'Light'}"},
-            "@jupyterlab/notebook-extension:tracker": {"windowingMode": "none"},  # draw cells out of view too
+            "@jupyterlab/notebook-extension:tracker": {"windowingMode": "none"} if draw_all else {},
         }
         _write_json(home / "config/labconfig/default_setting_overrides.json", overrides)
         if notebook:

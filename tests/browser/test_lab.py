@@ -1,5 +1,7 @@
 """The demos in JupyterLab, worked with a mouse and a keyboard."""
 
+import json
+
 import nbformat
 from playwright.sync_api import expect
 
@@ -81,3 +83,17 @@ def test_every_demo_fits_its_box_without_scrolling(open_lab, tmp_path):
         for part in demo.locator(".courselib-controls, .courselib-words").all():
             assert part.evaluate("(part) => part.scrollHeight <= part.clientHeight + 1"), name
     assert lab.errors() == []
+
+
+def test_a_notebook_at_rest_draws_no_frames(open_lab, browser, tmp_path):
+    lab = open_lab(notebook(tmp_path, *["demos.walker()"] * 12), height=768, draw_all=False)
+    lab.run_all()
+    for position in 1, 9, 4:
+        demo = lab.page.locator(".courselib-demo").nth(position)
+        demo.scroll_into_view_if_needed()
+        demo.locator(".noUi-handle").first.focus()
+        lab.page.wait_for_timeout(2000)  # past one blink of a cursor
+        browser.start_tracing(page=lab.page, categories=["devtools.timeline"])
+        lab.page.wait_for_timeout(1000)
+        events = json.loads(browser.stop_tracing())["traceEvents"]
+        assert sum(event["name"] == "PrePaint" for event in events) < 10

@@ -2,11 +2,14 @@
 
 Each demo is timed on its first slider and on its last, which is usually an entry of the matrix and so changes
 everything. `interact` is spared the mathematics: it only draws panels that were worked out beforehand.
+The floor is a slider that only writes a number, which is the browser's and Jupyter's own delay.
 """
 
+import random
 import statistics
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +23,8 @@ from courselib.demos.frame import Demo
 from courselib.demos.view import PICTURE_HEIGHT, PICTURE_WIDTH
 
 ROOT = Path(__file__).resolve().parents[1]
-PRESSES, WARM_UP = 12, 2
+PRESSES, WARM_UP = 24, 2
+HELD, REST, FRAME = 0.06, 0.12, 1 / 60  # seconds
 TARGET = 4
 
 # Resolves once the picture has been replaced, any new image is decoded, and the next frame is painted.
@@ -57,18 +61,26 @@ def through_interact(name: str) -> None:
         plt.show()
 
 
+def bare_slider() -> widgets.Widget:
+    slider, number = widgets.IntSlider(0, max=1), widgets.HTML("0", _dom_classes=["courselib-screen"])
+    slider.observe(lambda change: setattr(number, "value", str(change.new)), "value")
+    return widgets.VBox([slider, number])
+
+
 def median_wait(page: Any, output: Any, handle: Any) -> float:
     """Press the arrow keys on a slider, there and back, and give the median wait in milliseconds."""
+    output.scroll_into_view_if_needed()
     handle.focus()
     at_top = float(handle.get_attribute("aria-valuenow")) >= float(handle.get_attribute("aria-valuemax"))
     waits = []
     for press in range(WARM_UP + PRESSES):
         output.evaluate(WATCH)
-        page.keyboard.press(("ArrowRight", "ArrowLeft")[(press + at_top) % 2])
+        # A fixed rest would put every press at the same point between two frames.
+        time.sleep(REST + random.uniform(0, FRAME))
+        page.keyboard.press(("ArrowRight", "ArrowLeft")[(press + at_top) % 2], delay=1000 * HELD)
         if (wait := page.evaluate("window.repainted")) is None:
             raise RuntimeError("The picture did not change within 5 s of a key press.")
         waits.append(wait)
-        page.wait_for_timeout(120)  # lets the kernel and the page fall idle
     return statistics.median(waits[WARM_UP:])
 
 
@@ -78,7 +90,7 @@ def main(names: tuple[str, ...] = ()) -> None:
 
     drawn = [name for name in names or demos.__all__ if isinstance(getattr(demos, name)(), Demo)]
     sources = [
-        f"import sys\nsys.path.insert(0, {str(ROOT)!r})\nfrom benchmarks.demos import demos, through_interact"
+        f"import sys\nsys.path.insert(0, {str(ROOT)!r})\nfrom benchmarks.demos import *\nbare_slider()"
     ]
     sources += [source for name in drawn for source in (f"demos.{name}()", f"through_interact({name!r})")]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in sources])
@@ -87,9 +99,11 @@ def main(names: tuple[str, ...] = ()) -> None:
     print(f"{'demo':22}{'interact':>9}{'first slider':>14}{'ratio':>7}{'last slider':>13}{'ratio':>7}")
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         nbformat.write(notebook, path := Path(folder) / "demos.ipynb")
-        with open_lab(browser, path, height=768) as lab:
+        with open_lab(browser, path, height=768, draw_all=False) as lab:
             lab.run_all()
             outputs = lab.page.locator(".jp-Cell-outputArea")
+            floor = median_wait(lab.page, outputs.first, outputs.first.locator(".noUi-handle"))
+            print(f"{'(the floor)':31}{floor:14.0f}")
             for position, name in enumerate(drawn):
                 ours, usual = outputs.nth(1 + 2 * position), outputs.nth(2 + 2 * position)
                 first, last, peer = (

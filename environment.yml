@@ -19,7 +19,6 @@ dependencies:
   - mistune>=3,<4
   - mpmath>=1.3,<1.4  # SymPy 1.14's own bound, which conda-forge's package omits
   - nbclient>=0.10,<1
-  - nbconvert>=7.16,<8
   - nbformat>=5.10,<6
   - nbgrader>=0.9.5,<0.10
   - nbval>=0.11,<0.12

@@ -18,7 +18,7 @@ from courselib.engine.errors import ModelError
 
 SMALL_BLOCK = 24
 PLAIN_BLOCK = 64  # The largest block that NumPy is asked to invert.
-LARGE_BLOCK = 256  # Past this GTH is as quick as NumPy's solve, and can be interrupted.
+LARGE_BLOCK = 170  # Past this GTH is as quick as NumPy's solve, and can be interrupted.
 OUT_OF_RANGE = "The answer is beyond the range of floats (about 1e308). Work exactly: call to_exact()."
 
 

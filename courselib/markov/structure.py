@@ -37,7 +37,9 @@ class Structure:
 
     @cached_property
     def closed_classes(self) -> list[np.ndarray]:
-        return [self.classes[number] for number in self.is_closed.nonzero()[0]]
+        if len(self.classes) == 1:
+            return self.classes
+        return [self.classes[number] for number in np.flatnonzero(self.is_closed)]
 
     @cached_property
     def is_recurrent(self) -> np.ndarray:

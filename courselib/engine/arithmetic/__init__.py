@@ -63,9 +63,9 @@ def restricted(A: Array, states: np.ndarray) -> Leaky:
     """Q: the rows and columns of A for some states. What leads to any other state leaks."""
     if is_exact(A):
         return Leaky(block(A, states, states), None)
-    rows, outside = A[_as_slice(states)], np.ones(A.shape[0])
-    outside[states] = 0
-    return Leaky(rows[:, _as_slice(states)], rows.dot(outside))
+    inside, outside = _as_slice(states), full(A.shape[0], 1, like=A)
+    rows, outside[inside] = A[inside], 0
+    return Leaky(rows[:, inside], rows.dot(outside))
 
 
 def discounted(A: Array, gamma: Number) -> Leaky:
@@ -181,7 +181,9 @@ def full(shape: int | tuple[int, ...], value: float, like: Array) -> np.ndarray:
     """A constant array in the arithmetic of `like`. The value is a whole number or infinity."""
     if isinstance(shape, tuple):
         _require_room(shape)
-    return np.full(shape, sympy.S(value) if is_exact(like) else value, dtype=like.dtype)
+    array = np.empty(shape, like.dtype)
+    array.fill(sympy.S(value) if is_exact(like) else value)
+    return array
 
 
 def identity(size: int, like: Array) -> np.ndarray:

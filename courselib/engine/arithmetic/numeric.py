@@ -18,7 +18,7 @@ from courselib.engine.errors import ModelError
 
 SMALL_BLOCK = 24
 PLAIN_BLOCK = 64  # The largest block that NumPy is asked to invert.
-LARGE_BLOCK = 170  # Past this GTH is as quick as NumPy's solve, and can be interrupted.
+LARGE_BLOCK = 450  # Past this GTH is as quick as NumPy's solve, and can be interrupted.
 OUT_OF_RANGE = "The answer is beyond the range of floats (about 1e308). Work exactly: call to_exact()."
 
 
@@ -57,8 +57,8 @@ def _solve_plainly(Q: np.ndarray, leak: np.ndarray, B: np.ndarray, left: bool = 
     size, width = B.shape
     if size > LARGE_BLOCK or width > SMALL_BLOCK:
         return None
-    system, sides = _identity_less(Q, leak), np.ones((size, width + 1))
-    system, sides[:, :-1] = system.T if left else system, B
+    system, sides = _identity_less(Q, leak), np.empty((size, width + 1))
+    system, sides[:, :-1], sides[:, -1] = system.T if left else system, B, 1.0
     try:
         both = np.linalg.solve(system, sides)
     except np.linalg.LinAlgError:
@@ -112,13 +112,21 @@ class _Inverse:
         self.rest = _eliminate(censored, leak[half:] + self.back @ (self.first @ leak[:half]), progress)
 
     def __matmul__(self, B: np.ndarray) -> np.ndarray:
-        early = self.first @ B[: self.half]
-        late = self.rest @ (B[self.half :] + self.back @ early)
-        return np.concatenate([early + self.onward @ late, late])
+        return _product(self, B, np.empty(B.shape))
 
     def __rmatmul__(self, row: np.ndarray) -> np.ndarray:
         late = (row[self.half :] + row[: self.half] @ self.onward) @ self.rest
         return np.concatenate([(row[: self.half] + late @ self.back) @ self.first, late])
+
+
+def _product(N: np.ndarray | _Inverse, B: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """N B, written in place, as joining the halves would copy them at every level."""
+    if isinstance(N, np.ndarray):
+        return np.matmul(N, B, out)
+    early = _product(N.first, B[: N.half], out[: N.half])
+    late = _product(N.rest, N.back @ early + B[N.half :], out[N.half :])
+    early += N.onward @ late
+    return out
 
 
 def _invert(Q: np.ndarray, leak: np.ndarray) -> tuple[np.ndarray | _Inverse, float]:

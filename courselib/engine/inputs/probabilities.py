@@ -9,10 +9,11 @@ import numpy as np
 
 from courselib.engine import arithmetic, sizes
 from courselib.engine.arithmetic import Array, Number, is_sparse, stored
+from courselib.engine.arithmetic.kinds import EPSILON
 from courselib.engine.errors import ModelError
 from courselib.engine.inputs.lists import read_list
 from courselib.engine.inputs.numbers import Where, any_floats, any_symbols, as_numbers
-from courselib.engine.inputs.residue import TINY, without_residue
+from courselib.engine.inputs.residue import without_residue
 from courselib.engine.inputs.totals import refuse_transposed
 from courselib.engine.labelled import States
 from courselib.engine.lazy import sympy
@@ -114,12 +115,12 @@ def read_rows(
         A = as_numbers(raw, False, where)
         if raw.dtype == np.float32:
             A = without_residue(A, single=True)
-        if normalize or stored(A).min(initial=1) < TINY:
+        if normalize or stored(A).min(initial=1) < A.shape[1] * EPSILON:  # Residue is below a row's rounding.
             A = without_residue(A)
             _refuse_negative(A, stored(A) < 0, where)
         with np.errstate(over="ignore"):
             sums = A.sum(axis=1)
-    off = (sums != 1 if exact else abs(sums - 1) > 1e-15).nonzero()[0]
+    off = (sums != 1 if exact else abs(sums - 1.0) > 1e-15).nonzero()[0]
     if not len(off):
         return A
     if len(empty := np.flatnonzero(sums == 0)) and A.shape[0] == A.shape[1]:

@@ -1,5 +1,6 @@
 """Demos of values learnt from episodes. The learners are private, as students write their own."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -10,6 +11,7 @@ from courselib import examples, plots
 from courselib.demos.controls import Clock, slider
 from courselib.demos.frame import Demo, Scene, View
 from courselib.demos.models import Model, process_of, with_numbers
+from courselib.engine import sampling
 from courselib.engine.errors import ModelError
 from courselib.engine.text import brief_number, listed, quantity
 from courselib.markov.chain import MarkovChain
@@ -19,7 +21,8 @@ from courselib.plots.reading import require_size
 from courselib.plots.style import BLUE, INK, ORANGE
 
 EPISODES, GRID_EPISODES, MOST_STATES, MOST_STEPS = 100, 500, 64, 500
-Episodes = list[list[tuple[int, float, int]]]  # each step is (state, reward, next state), by position
+Episode = list[tuple[int, float, int]]  # each step is (state, reward, next state), by position
+Episodes = list[Episode]
 
 
 def three_learners(process: Model | None = None, **settings: Any) -> Demo:
@@ -39,7 +42,7 @@ def _learners_scene(model: Model | None) -> Scene:
 
     @lru_cache(maxsize=1)
     def experience(seed: int) -> Episodes:
-        return _episodes(process, inner[2:3] if model is None else inner, EPISODES, seed)
+        return list(_episodes(process, inner[2:3] if model is None else inner, EPISODES, seed))
 
     @lru_cache(maxsize=1)
     def without_steps(gamma: float, guess: float, seed: int) -> tuple[np.ndarray, ...]:
@@ -86,12 +89,13 @@ def _map_scene(model: Model | None) -> Scene:
     aimed = examples.gridworld(_to_nearer_exit).chain.matrix.to_numpy() if model is None else own
 
     @lru_cache(maxsize=1)
-    def experience(aim: float, seed: int) -> tuple[RewardProcess, Episodes]:
+    def experience(aim: float, seed: int) -> tuple[RewardProcess, Episodes, Iterator[Episode]]:
         mixed = process.with_chain((1 - aim) * own + aim * aimed)
-        return mixed, _episodes(mixed, inner, GRID_EPISODES, seed)
+        return mixed, [], _episodes(mixed, inner, GRID_EPISODES, seed)
 
     def view(episodes: int, alpha: float, gamma: float, seed: int, aim: float = 0) -> View:
-        mixed, seen = experience(aim, seed)
+        mixed, seen, unseen = experience(aim, seed)
+        seen += islice(unseen, max(episodes - len(seen), 0))
         truth = mixed.with_gamma(gamma).values().to_numpy()
         learnt = _td(seen[:episodes], _guessing(truth, inner, 0), gamma, alpha)[-1]
         low, high, error = map(brief_number, (min(truth[inner]), max(truth[inner]), max(abs(learnt - truth))))
@@ -153,13 +157,15 @@ def _guessing(truth: np.ndarray, inner: np.ndarray, guess: float) -> np.ndarray:
     return np.where(np.isin(np.arange(len(truth)), inner), guess, truth)
 
 
-def _episodes(process: RewardProcess, starts: np.ndarray, count: int, seed: int) -> Episodes:
-    initial = np.bincount(starts, minlength=len(process.states)) / len(starts)
-    paths = MarkovChain(process.chain.matrix.to_numpy()).episodes(initial, count, seed=seed)
+def _episodes(process: RewardProcess, starts: np.ndarray, count: int, seed: int) -> Iterator[Episode]:
+    """Those of `chain.episodes`, each simulated only when it is asked for."""
+    chain, rng = process.chain, np.random.default_rng(seed)
+    initial = np.bincount(starts, minlength=len(chain)) / len(starts)
+    steps, absorbing = sampling.Sampler(chain.matrix.to_numpy()), chain.absorbing_states
+    ends = np.array([state in absorbing for state in chain.states])
     pay = process.payments.payer(np.random.default_rng([seed, 1]))
-    here, there = np.concatenate([p[:-1] for p in paths]), np.concatenate([p[1:] for p in paths])
-    steps = zip(here.tolist(), pay(here, there).tolist(), there.tolist(), strict=True)
-    return [list(islice(steps, len(p) - 1)) for p in paths]
+    for p in sampling.episodes(steps, initial, count, ends, MOST_STEPS, rng):
+        yield list(zip(p[:-1].tolist(), pay(p[:-1], p[1:]).tolist(), p[1:].tolist(), strict=True))
 
 
 # Each learner gives a row of estimates after 0, 1, 2, ... episodes.

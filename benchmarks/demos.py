@@ -23,7 +23,7 @@ from courselib.demos.frame import Demo
 from courselib.demos.view import PICTURE_HEIGHT, PICTURE_WIDTH
 
 ROOT = Path(__file__).resolve().parents[1]
-PRESSES, WARM_UP = 24, 2
+PRESSES, WARM_UP = 36, 2
 HELD, REST, FRAME = 0.06, 0.12, 1 / 60  # seconds
 TARGET = 4
 

@@ -1,8 +1,10 @@
 """Every routine of a chain and a process: at a lesson's size, at a large one, and at ten times that.
 
-Each time runs from the user's matrix to the displayed answer. A ratio is to building the chain alone.
+Each time runs from the user's matrix to the displayed answer, and is the median over three matrices. A ratio
+is to building the chain alone.
 """
 
+import statistics
 import time
 from collections.abc import Callable
 from typing import Any
@@ -66,15 +68,20 @@ def seconds(routine: Callable[[Any], Any], matrix: Any) -> float | None:
     return time.perf_counter() - start
 
 
+def median_seconds(routine: Callable[[Any], Any], matrices: list) -> float | None:
+    times = [taken for matrix in matrices if (taken := seconds(routine, matrix)) is not None]
+    return statistics.median(times) if times else None
+
+
 def main() -> None:
-    matrices = [draw(size) for _, draw, size in COLUMNS]
+    columns = [[draw(size) for _ in range(3)] for _, draw, size in COLUMNS]
     for routine in ROUTINES.values():
         seconds(routine, exact_rows(3))
-    building = [seconds(MarkovChain, matrix) or 0 for matrix in matrices]
+    building = [median_seconds(MarkovChain, matrices) or 0 for matrices in columns]
     print("| ms (ratio) | " + " | ".join(f"{kind} {size:,}" for kind, _, size in COLUMNS) + " |")
     print("|---" + "|--:" * len(COLUMNS) + "|")
     for name, routine in ROUTINES.items():
-        times = zip((seconds(routine, matrix) for matrix in matrices), building, strict=True)
+        times = zip((median_seconds(routine, matrices) for matrices in columns), building, strict=True)
         cells = ("refused" if t is None else f"{t * 1e3:,.1f} ({t / base:,.0f}x)" for t, base in times)
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 

@@ -69,7 +69,12 @@ def serve(*words: str, home: Path) -> Iterator[str]:
         yield address[0]
     finally:
         server.terminate()
-        server.wait(PATIENCE)
+        try:
+            server.wait(PATIENCE)
+        except subprocess.TimeoutExpired:
+            server.kill()
+            said = log.read_text(encoding="utf-8")
+            raise RuntimeError(f"courselib {words[0]} did not stop:\n{said}") from None
 
 
 class Tab:

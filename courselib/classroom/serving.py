@@ -1,12 +1,14 @@
 """The parts of the servers behind `lab` and `present`: their options, their kernel, and saving."""
 
 import argparse
+import asyncio
 from pathlib import Path
 from typing import Any
 
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
+from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
 from nbformat import NotebookNode
 
 from courselib.engine.errors import ModelError
@@ -29,6 +31,30 @@ class PromptConnection(ZMQChannelsWebsocketConnection):
     def connect(self) -> Any:
         self.websocket_handler.set_nodelay(True)
         return super().connect()
+
+
+class OrderlyKernels(AsyncMappingKernelManager):
+    """Let each start or restart end before JupyterLab stops.
+
+    Jupyter's own manager raises on a kernel that is midway through one, and its server then never exits.
+    """
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._launching = asyncio.Lock()
+
+    async def start_kernel(self, **options: Any) -> str:  # type: ignore[override]
+        async with self._launching:
+            return await super().start_kernel(**options)
+
+    async def restart_kernel(self, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
+        async with self._launching:
+            return await super().restart_kernel(*arguments, **options)
+
+    async def shutdown_all(self, now: bool = False) -> None:  # type: ignore[override]
+        await self._launching.acquire()  # for good: a kernel launched later would outlive the server
+        closing = [self.shutdown_kernel(kernel, now) for kernel in self.list_kernel_ids()]
+        await asyncio.gather(*closing, return_exceptions=True)  # one that fails must not keep the server up
 
 
 def execute(notebook: NotebookNode, folder: Path) -> NotebookNode:

@@ -98,7 +98,7 @@ def test_an_interrupted_run_stops_its_kernels_and_resumes(folders, sums, runs):
     assert "Traceback" not in message
     assert kernels
     _, alive = psutil.wait_procs(kernels, timeout=2)
-    assert all(status(each)() == psutil.STATUS_ZOMBIE for each in alive)
+    assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
 
     save(solved(sums, blank=["sums_1"]), inbox / "bob/sums.ipynb")
     assert [(row["student"], row["score"]) for row in grade(*folders)] == [("ada", "3"), ("bob", "2")]
